@@ -1,0 +1,1 @@
+"""Five nearest-neighbor papers as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""Compiled neighbor searches, the tie rules and threads."""
