@@ -1,0 +1,112 @@
+"""Running a sweep on many tables, on this machine or on a Dask cluster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, delayed, parallel_config
+from sklearn.model_selection import ParameterGrid
+
+from nearkin.study.sweep import sweep
+from nearkin.study.tables import Table
+
+Grid = dict[str, Any] | list[dict[str, Any]]
+
+
+@contextmanager
+def use_scheduler(scheduler: str) -> Iterator[None]:
+    """Send the sweeps and comparisons inside the block to a Dask cluster.
+
+    Parameters
+    ----------
+    scheduler : str
+        The address of a Dask scheduler whose workers have nearkin installed; "local" to start a
+        cluster on this machine; or "" to work without Dask.
+
+    Examples
+    --------
+    >>> with use_scheduler(""):
+    ...     pass
+    """
+    if not scheduler:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('a scheduler needs Dask: pip install "dask[distributed]"') from None
+    local = {"threads_per_worker": 1, "dashboard_address": None}
+    with (
+        Client(**local) if scheduler == "local" else Client(scheduler),
+        parallel_config(backend="dask", n_jobs=-1),
+    ):
+        yield
+
+
+def sweep_table(
+    estimator: Any, table: Table, grid: Grid, *, cv: Any, scoring: Any = "accuracy"
+) -> pd.DataFrame:
+    """Run `sweep` on one table, encoding inside each fold, and add a "dataset" column."""
+    prefix = "model__" if table.needs_encoding else ""
+    grids = ParameterGrid(grid).param_grid
+    prefixed = [{prefix + name: values for name, values in part.items()} for part in grids]
+    scores = sweep(
+        table.wrap(estimator),
+        table.X,
+        table.y,
+        prefixed,
+        cv=cv,
+        scoring=scoring,
+        groups=table.groups,
+    )
+    scores = scores.rename(columns={prefix + name: name for part in grids for name in part})
+    scores.insert(0, "dataset", table.name)
+    return scores
+
+
+def sweep_tables(
+    estimator: Any,
+    tables: Sequence[Table],
+    grid: Any,
+    *,
+    cv: Any,
+    scoring: Any = "accuracy",
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Run `sweep` on each table, through joblib.
+
+    Parameters
+    ----------
+    estimator : classifier
+    tables : list of Table
+    grid : dict, list of dict, or callable
+        The settings to try, or a function that gives them for a table.
+    cv : splitter or callable
+        The folds, or a function that gives them for a table.
+    scoring : str, list or dict, default="accuracy"
+        As in `sweep`.
+    n_jobs : int, optional
+        Tables at a time, as in joblib.
+
+    Returns
+    -------
+    DataFrame
+        "dataset", a column a parameter, "fold", and a column a score.
+
+    Examples
+    --------
+    >>> from nearkin import Folds, KNNClassifier, open_table
+    >>> tables = [open_table("iris"), open_table("wine")]
+    >>> sweep_tables(KNNClassifier(), tables, {"n_neighbors": [1, 3]}, cv=Folds(5)).shape
+    (20, 4)
+    """
+
+    def of(table: Table, value: Any) -> Any:
+        return value(table) if callable(value) else value
+
+    sweeps = Parallel(n_jobs)(
+        delayed(sweep_table)(estimator, table, of(table, grid), cv=of(table, cv), scoring=scoring)
+        for table in tables
+    )
+    return pd.concat(sweeps, ignore_index=True)

@@ -1,0 +1,185 @@
+"""A data set ready for a study, whether bundled or a reader's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from nearkin.study.datasets import list_datasets, load_dataset, unavailable
+from nearkin.study.encoding import table_encoder
+from nearkin.study.folds import Split, stratified_sample
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Features, labels and an account of what was done to them.
+
+    Parameters
+    ----------
+    name : str
+        The name in results.
+    frame : DataFrame
+        The features as read. Its index holds each row's place in the source, from 0.
+    y : ndarray of shape (n_rows,)
+        The labels.
+    groups : ndarray of shape (n_rows,), optional
+        Rows with the same value stay in one fold.
+    notes : tuple of str
+        What was left out or sampled, in sentences.
+
+    Examples
+    --------
+    >>> open_table("iris").X.shape
+    (150, 4)
+    """
+
+    name: str
+    frame: pd.DataFrame = field(repr=False)
+    y: np.ndarray = field(repr=False)
+    groups: np.ndarray | None = field(default=None, repr=False)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def features(self) -> list[str]:
+        """The names of the columns of `X`."""
+        return [str(name) for name in self.frame.columns]
+
+    @cached_property
+    def categorical(self) -> list[int]:
+        """The positions of the categorical columns."""
+        return [at for at, dtype in enumerate(self.frame.dtypes) if dtype.kind not in "biuf"]
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        """The features as floats: a category is its alphabetical rank, and a gap is NaN."""
+        numbers = self.frame.copy()
+        for at in self.categorical:
+            codes, _ = pd.factorize(self.frame.iloc[:, at], sort=True)
+            numbers.isetitem(at, np.where(codes < 0, np.nan, codes))
+        return np.ascontiguousarray(numbers.to_numpy(dtype=float, na_value=np.nan))
+
+    @cached_property
+    def needs_encoding(self) -> bool:
+        """Whether there are categories or gaps, which an estimator must not get as they are."""
+        return bool(self.categorical or np.isnan(self.X).any())
+
+    def wrap(self, estimator: Any) -> Any:
+        """Put the encoder before `estimator` (the step "model"), if this table needs one."""
+        if not self.needs_encoding:
+            return estimator
+        return Pipeline([("encode", table_encoder(self.categorical)), ("model", estimator)])
+
+    def splits(self, cv: Any) -> list[Split]:
+        """List the training and test rows that a scikit-learn splitter gives."""
+        return list(cv.split(self.X, self.y, self.groups))
+
+    def split(
+        self, train: np.ndarray, test: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Give X_train, y_train, X_test and y_test, encoded by the training rows alone."""
+        X_train, X_test = self.X[train], self.X[test]
+        if self.needs_encoding:
+            encoder = table_encoder(self.categorical)
+            X_train, X_test = encoder.fit_transform(X_train), encoder.transform(X_test)
+        return X_train, self.y[train], X_test, self.y[test]
+
+    def encoded(self, rows: Any = slice(None)) -> pd.DataFrame:
+        """Encode some rows by themselves, with column names: for description, not for scores."""
+        frame = self.frame.iloc[rows].set_axis(self.features, axis=1)
+        if not self.needs_encoding:
+            return frame.astype(float)
+        encoder = table_encoder(self.categorical)
+        values = encoder.fit_transform(frame)
+        names = [name.partition("__")[2] for name in encoder.get_feature_names_out()]
+        return pd.DataFrame(values, index=frame.index, columns=names)
+
+    def sample(self, max_rows: int, seed: int = 0) -> "Table":
+        """Cut the table to a stratified sample of `max_rows` rows; 0 keeps them all."""
+        if not 0 < max_rows < len(self.y):
+            return self
+        rows = stratified_sample(self.y, max_rows, seed)
+        note = f"A stratified sample of {max_rows:,} of the {len(self.y):,} rows is used."
+        return replace(
+            self,
+            frame=self.frame.iloc[rows],
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            notes=(*self.notes, note),
+        )
+
+    def account(self) -> list[str]:
+        """Say, in sentences, everything that is done to the table before a method sees it."""
+        sentences = list(self.notes)
+        if self.categorical:
+            names = ", ".join(self.features[at] for at in self.categorical)
+            sentences.append(f"One-hot encoded inside each training fold: {names}.")
+        if gaps := int(np.isnan(self.X).sum()):
+            sentences.append(
+                f"Missing cells: {gaps:,}. A missing number gets the training fold's median, "
+                "and a missing category is a category of its own."
+            )
+        return sentences
+
+
+def make_table(name: str, X: Any, y: Any, groups: Any = None, notes: Sequence[str] = ()) -> Table:
+    """Make a `Table` of arrays or pandas objects."""
+    frame = pd.DataFrame(X).reset_index(drop=True)
+    if len(frame) != len(y):
+        raise ValueError(f"{name} has {len(frame)} rows but {len(y)} labels")
+    labels = np.asarray(y)
+    if labels.dtype == object:
+        labels = labels.astype(str)  # Sorts many times faster, and every fit sorts the labels.
+    return Table(name, frame, labels, None if groups is None else np.asarray(groups), tuple(notes))
+
+
+def open_table(
+    dataset: str | Path, *, target: str | int | None = None, groups: str | int | None = None
+) -> Table:
+    """Open a bundled data set or a file.
+
+    Parameters
+    ----------
+    dataset : str or Path
+        A name from `list_datasets`, or the path of a file that `read_table` reads.
+    target, groups : str or int, optional
+        A file's label column, and the column whose rows must stay in one fold.
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
+    >>> open_table("seeds").features[:2]
+    ['area', 'perimeter']
+    """
+    if dataset in set(list_datasets()["name"]):
+        return make_table(str(dataset), *load_dataset(str(dataset)))
+    frame = pd.read_csv(dataset)
+    return make_table(Path(dataset).stem, frame.iloc[:, :-1], frame.iloc[:, -1])
+
+
+def open_tables(
+    datasets: Sequence[str], *, max_rows: int = 0, seed: int = 0, **columns: Any
+) -> list[Table]:
+    """Open each data set that is available, under a name of its own, cut to `max_rows`."""
+    missing = unavailable(list(datasets))
+    tables: dict[str, Table] = {}
+    for dataset in dict.fromkeys(datasets):
+        if dataset not in missing:
+            table = open_table(dataset, **columns).sample(max_rows, seed)
+            tables[table.name] = table
+    return list(tables.values())
+
+
+def describe_tables(tables: Sequence[Table]) -> pd.DataFrame:
+    """Tabulate each table's size and what was done to it."""
+    return pd.DataFrame(
+        [(t.name, *t.X.shape, len(np.unique(t.y)), " ".join(t.account())) for t in tables],
+        columns=["dataset", "rows", "features", "classes", "preparation"],
+    )
