@@ -72,6 +72,8 @@ class Parameter:
 
     def _check_item(self, value: Any, kind: str) -> Any:
         item = _convert(value, kind)
+        if self.name == "extra_estimators" and isinstance(item, str):
+            item = {"estimator": item}
         if type(item).__name__ != kind or (kind == "float" and math.isnan(item)):
             raise ValueError(f"{self.name}: {value!r} is not {_KINDS[kind]}")
         valid = VALID.get(self.name)

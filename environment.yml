@@ -1,0 +1,11 @@
+name: nearkin
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - pip
+  # Everything else comes from the pins that `make` uses, so the two routes cannot drift.
+  - pip:
+      - -r requirements.txt
+      - -e .

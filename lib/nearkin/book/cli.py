@@ -1,0 +1,132 @@
+"""The ``nearkin`` command."""
+
+import argparse
+import json
+import signal
+import sys
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from nearkin.study.bundle import ROOT
+
+if TYPE_CHECKING:
+    from nearkin.book.catalog import Chapter
+
+FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """Describe the command line: the whole, and each command by name."""
+    parser = _Parser(prog="nearkin", description="Build the book, or rerun one of its chapters.")
+    parser.add_argument("--version", action="version", version=f"nearkin {version('nearkin')}")
+    subparsers = parser.add_subparsers(dest="command", required=True)
+    commands: dict[str, argparse.ArgumentParser] = {
+        name: subparsers.add_parser(name, help=text, description=text)
+        for name, text in {
+            "list": "Show the chapters, with their parameters and defaults.",
+            "build": "Execute every chapter and render DIR/html/index.html.",
+            "run": "Execute one chapter into a notebook, a page and a CSV file for each table.",
+            "compare": "Compare every method on a table of your own.",
+        }.items()
+    }
+    commands["list"].add_argument("chapter", metavar="CHAPTER", nargs="?", help="only this one")
+    commands["run"].add_argument("chapter", metavar="CHAPTER", help="a name from nearkin list")
+    compare = commands["compare"].add_argument
+    compare("table", metavar="FILE", help="CSV, TSV, .data, xlsx, ARFF, KEEL .dat or .mat")
+    compare("--target", metavar="COLUMN", help="the label's name, or its position from 0")
+    compare("--groups", metavar="COLUMN", help="rows that share this value stay in one fold")
+    commands["compare"].set_defaults(chapter="your-data")
+    for name in ("build", "run", "compare"):
+        add = commands[name].add_argument
+        add("-p", nargs=2, action="append", metavar=("NAME", "VALUE"), help="set a parameter")
+        add("-f", type=Path, metavar="PARAMS.yml", help="read parameters from a YAML file")
+        add("--quick", action="store_true", help="start from small parameters")
+        if name == "build":
+            add("--out", type=Path, metavar="DIR", default="_build", help="default: _build")
+        else:
+            add("--out", type=Path, metavar="DIR", required=True, help="where the results go")
+    return parser, commands
+
+
+def main(argv: list[str] | None = None, root: Path = ROOT) -> int:
+    """Run a command on the book at ``root``, and return its exit status."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        arguments = make_parsers()[0].parse_args(argv)
+        if not find_spec("jupyter_book"):
+            raise ValueError('the commands need the book extra: pip install ".[book]" in a clone')
+        print(_perform(arguments, root))
+    except ValueError as error:
+        return _report(str(error), REFUSED)
+    except OSError as error:
+        return _report(f"{error.filename}: {error.strerror}" if error.filename else error, REFUSED)
+    except RuntimeError as error:
+        return _report(str(error), FAILED)
+    except KeyboardInterrupt as interrupt:
+        return _report(f"interrupted {interrupt}", INTERRUPTED)
+    return 0
+
+
+def _perform(arguments: argparse.Namespace, root: Path) -> str:
+    # Imported here, so that --help and a refusal need not wait for Jupyter.
+    from nearkin.book.catalog import configure, read_chapters
+    from nearkin.book.parameters import unknown_name
+
+    chapters = read_chapters(root)
+    name = getattr(arguments, "chapter", None)
+    if name is not None and name not in chapters:
+        raise unknown_name("chapter", name, chapters)
+    selected = [chapters[name]] if name else list(chapters.values())
+    if arguments.command == "list":
+        return "\n\n".join(map(_describe, selected))
+
+    if arguments.quick:
+        selected = [chapter.with_values(chapter.quick) for chapter in selected]
+    for settings in (_read_settings(arguments.f), _given_settings(arguments)):
+        selected = configure(chapters, selected, settings)
+
+    from nearkin.book.runner.products import build_book, run_chapter
+
+    if arguments.command == "build":
+        return str(build_book(selected, root, arguments.out))
+    return str(run_chapter(selected[0], root, arguments.out))
+
+
+def _read_settings(file: Path | None) -> dict[str, Any]:
+    from nearkin.book.parameters import load_yaml
+
+    settings = load_yaml(file.read_bytes()) if file else None
+    if not isinstance(settings, dict | None):
+        raise ValueError(f"{file} must hold 'parameter: value' lines")
+    return settings or {}
+
+
+def _given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    settings = dict(arguments.p or [])
+    if arguments.command == "compare":
+        columns = {"target": arguments.target, "groups": arguments.groups}
+        settings |= {name: column for name, column in columns.items() if column is not None}
+        settings["datasets"] = [arguments.table]
+    return settings
+
+
+def _describe(chapter: "Chapter") -> str:
+    lines = [f"{chapter.name}: {chapter.title}"]
+    for parameter in chapter.parameters.values():
+        lines += [
+            f"  {parameter.name} = {json.dumps(parameter.default)}",
+            f"      {parameter.help}",
+        ]
+    return "\n".join(lines)
+
+
+def _report(message: object, status: int) -> int:
+    print("nearkin:", " ".join(str(message).strip().splitlines()), file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""Executing chapters: checks, cores, the cache and the output folder."""

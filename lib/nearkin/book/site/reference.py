@@ -1,0 +1,122 @@
+"""The computed parts of the reference pages, as MyST text."""
+
+import inspect
+import json
+import platform
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+import joblib
+from sphinx.application import Sphinx
+
+import nearkin
+import nearkin.book
+from nearkin.book.catalog import read_chapters
+from nearkin.book.claims import RULES
+from nearkin.book.cli import make_parsers
+from nearkin.book.parameters import describe_valid
+from nearkin.book.text import markdown_text
+from nearkin.study.datasets import list_datasets
+
+_LAYERS = {
+    "methods": "Methods",
+    "study": "Data, sweeps and comparisons",
+    "search": "Building blocks",
+    "book": "Plots and reports",
+}
+_RULE_NAMES = {"beats": "A beats B", "mostly": "Mostly, or usually", "printed": "A printed figure"}
+_PACKAGES = "nearkin numpy scipy pandas scikit-learn numba joblib matplotlib papermill jupyter-book"
+
+
+def rules(app: Sphinx) -> str:
+    """The rules for verdicts, in the words that the chapters show."""
+    return "\n\n".join(f"{name}\n: {RULES[key]}" for key, name in _RULE_NAMES.items())
+
+
+def api(app: Sphinx) -> str:
+    """An entry for each public name, from its docstring, grouped by layer."""
+    entries: dict[str, list[str]] = {layer: [] for layer in _LAYERS}
+    for package in (nearkin, nearkin.book):
+        for name in sorted(package.__all__, key=str.lower):
+            value = getattr(package, name)
+            layer = value.__module__.split(".")[1]
+            entry = _autodoc(f"{package.__name__}.{name}", value)
+            entries[layer].append(f"### {name}\n\n```{{eval-rst}}\n{entry}\n```")
+    return "\n\n".join(
+        f"## {title}\n\nImport these from `{'nearkin.book' if layer == 'book' else 'nearkin'}`.\n\n"
+        + "\n\n".join(entries[layer])
+        for layer, title in _LAYERS.items()
+    )
+
+
+def _autodoc(name: str, value: Any) -> str:
+    if inspect.isroutine(value):
+        return f".. autofunction:: {name}"
+    if not inspect.isclass(value):
+        return f".. py:data:: {name}\n\n   " + "\n   ".join(str(inspect.getdoc(value)).split("\n"))
+    # scikit-learn adds a set_*_request method to every estimator.
+    added = [member for member in vars(value) if member.endswith("_request")]
+    excluded = f"\n   :exclude-members: {', '.join(added)}" if added else ""
+    return f".. autoclass:: {name}\n   :members:{excluded}"
+
+
+def commands(app: Sphinx) -> str:
+    """Each command's help text."""
+    return "\n\n".join(
+        f"## nearkin {name}\n\n```text\n{parser.format_help()}```"
+        for name, parser in make_parsers()[1].items()
+    )
+
+
+def parameters(app: Sphinx) -> str:
+    """Each chapter's parameters, with their types, defaults and valid values."""
+    blocks = []
+    for chapter in read_chapters(app.srcdir).values():
+        blocks += [f"## {chapter.name}", f"[{chapter.title}](../{chapter.path.name})"]
+        rows = []
+        for name, parameter in chapter.parameters.items():
+            kind = ", ".join(filter(None, [parameter.annotation, describe_valid(name)]))
+            meaning = f"{markdown_text(parameter.help)} *{markdown_text(kind)}*"
+            rows.append([f"`{name}`", meaning, markdown_text(json.dumps(parameter.default))])
+        blocks.append(_table(["Name", "Meaning and type", "Default"], rows))
+    return "\n\n".join(blocks)
+
+
+def data(app: Sphinx) -> str:
+    """The size, donor and origin of each data set."""
+    sets = list_datasets().astype(str).sort_values("name")
+    text = sets.map(markdown_text)
+    dois = [f"[{doi}](https://doi.org/{doi})" if doi else "" for doi in sets["doi"]]
+    sizes = text[["name", "rows", "features", "classes", "donor"]].assign(doi=dois)
+    origins = text[["name", "taken_from", "against_uci_file", "note"]]
+    return (
+        "## Sizes and donors\n\n"
+        + _table(["Name", "Rows", "Features", "Classes", "Donor", "DOI"], sizes.to_numpy())
+        + "\n\n## Origins and known differences\n\n"
+        + _table(["Name", "Taken from", "Against UCI's file", "Note"], origins.to_numpy())
+    )
+
+
+def runs(app: Sphinx) -> str:
+    """Each chapter's seed, time and changed parameters in this build."""
+    rows = []
+    for name, chapter in read_chapters(app.srcdir).items():
+        recorded = app.env.nb_metadata[f"chapters/{name}"]  # type: ignore[attr-defined]
+        seconds = chapter.seconds or recorded["exec_data"]["runtime"]
+        changed = "; ".join(f"{n} = {json.dumps(v)}" for n, v in chapter.overrides.items())
+        link = f"[{name}](../{chapter.path.name})"
+        seed = str(chapter.values.get("seed", ""))
+        rows.append([link, seed, f"{seconds:.0f}", markdown_text(changed) or "none"])
+    return _table(["Chapter", "Seed", "Seconds", "Changed parameters"], rows)
+
+
+def versions(app: Sphinx) -> str:
+    """The machine and the main packages of this build."""
+    machine = f"{platform.system()} {platform.machine()}, {joblib.cpu_count()} cores"
+    rows = [["Machine", markdown_text(machine)], ["Python", platform.python_version()]]
+    return _table(["Part", "Version"], rows + [[name, version(name)] for name in _PACKAGES.split()])
+
+
+def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])

@@ -1,0 +1,92 @@
+"""Jupyter Book on a tree of executed notebooks: the whole book, or one standalone page."""
+
+import base64
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from bs4 import BeautifulSoup
+from jupyter_book.sphinx import build_sphinx
+
+from nearkin.book.site import MATHJAX
+
+_REFERENCES = "## References\n\n```{bibliography}\n```"
+_PAGE = """<!doctype html>
+<html lang="en" data-theme="light">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+{title}
+<style>{style}</style>
+{article}
+{scripts}
+</html>
+"""
+
+
+def render_book(source: Path, html: Path) -> None:
+    """Render every page of the table of contents."""
+    _render(source, html, {"external_toc_path": str(source.absolute() / "_toc.yml")})
+
+
+def render_page(source: Path, chapter: str) -> str:
+    """Render one chapter as a page that needs no other file."""
+    page = f"chapters/{chapter}"
+    _add_references(source / f"{page}.ipynb")
+    html = source / "_build" / "html"
+    settings = {
+        "root_doc": page,
+        "include_patterns": [f"{page}.ipynb"],
+        "suppress_warnings": ["myst.xref_missing", "ref"],  # The other pages are not there.
+    }
+    _render(source, html, settings)
+    return _inline(html / f"{page}.html", html / "_static")
+
+
+def _add_references(path: Path) -> None:
+    notebook = nbformat.read(path, as_version=4)
+    if any("{cite" in cell.source for cell in notebook.cells):
+        notebook.cells.append(nbformat.v4.new_markdown_cell(_REFERENCES))
+        nbformat.write(nbformat.v4.upgrade(notebook), path)
+
+
+def _inline(path: Path, static: Path) -> str:
+    """Keep a rendered page's article, with the styles, images and scripts that it needs."""
+    page = BeautifulSoup(path.read_bytes(), "html.parser")
+    (article,) = page.select("article.bd-article")
+    for link in article.select("a:has(> .xref.myst)"):
+        link.unwrap()
+    for image in article.select("img:not([src^='data:'])"):
+        file = path.parent / str(image["src"])
+        content = base64.b64encode(file.read_bytes()).decode()
+        image["src"] = f"data:{mimetypes.guess_type(file)[0]};base64,{content}"
+    scripts = []
+    if article.select(".math"):
+        scripts = [script.text for script in page.select("script") if "MathJax" in script.text]
+        scripts.append((static / MATHJAX.name).read_text(encoding="utf-8"))
+    sheets = ("pygments.css", "page.css", "report.css", "book.css")
+    return _PAGE.format(
+        title=page.title,
+        style="\n".join((static / sheet).read_text(encoding="utf-8") for sheet in sheets),
+        article=article,
+        scripts="\n".join(f"<script>{script}</script>" for script in scripts),
+    )
+
+
+def _render(source: Path, html: Path, settings: dict[str, Any]) -> None:
+    status = build_sphinx(
+        source.absolute(),
+        html.absolute(),
+        doctreedir=source / "_build" / "doctrees",
+        path_config=source / "_config.yml",
+        noconfig=True,
+        use_external_toc="external_toc_path" in settings,
+        confoverrides={"nb_execution_mode": "off", "latex_individualpages": False} | settings,
+        warningiserror=True,
+        keep_going=True,
+        quiet=True,
+    )
+    if isinstance(status, KeyboardInterrupt):
+        raise KeyboardInterrupt("while rendering")
+    if status:
+        raise RuntimeError("the pages could not be rendered; the cause is printed above")

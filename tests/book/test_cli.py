@@ -1,0 +1,159 @@
+"""The commands, on a book of two tiny chapters."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import psutil
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from nearkin.book.cli import main
+from nearkin.study.bundle import ROOT
+
+PARAMETERS = """\
+datasets: list[str] = ["iris"]  # Tables.
+ks: list[int] = [1]  # Neighbors.
+then: str = "pass"  # A statement to execute.
+"""
+WORK = """\
+import os, pathlib, time
+results = pathlib.Path(os.environ["NEARKIN_RESULTS"])
+(results / "scores.csv").write_text("k\\n" + "\\n".join(map(str, ks)))
+(results / "claims.csv").write_text(
+    f"chapter,claim,section,basis,paper,ours,verdict\\n{name},A <b> wins,1,data,,{ks[0]},reproduced"
+)
+with open("executions", "a") as log:
+    print(name, os.environ["LOKY_MAX_CPU_COUNT"], file=log)
+exec(then)
+"""
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    root = tmp_path / "book"
+    shutil.copytree(ROOT / "chapters" / "_static", root / "chapters" / "_static")
+    shutil.copy(ROOT / "chapters" / "references.bib", root / "chapters")
+    shutil.copy(ROOT / "_config.yml", root)
+    (root / "index.md").write_text("# Front\n\n% generated: findings\n")
+    (root / "_toc.yml").write_text(
+        "format: jb-book\nroot: index\nchapters: [file: chapters/one, file: chapters/your-data]"
+    )
+    for name in ("one", "your-data"):
+        columns = 'target: str = ""  # The label.' if name == "your-data" else ""
+        cells = [
+            new_markdown_cell(f"# Chapter {name}\n\nOpening.\n\n## Method"),
+            new_code_cell(PARAMETERS + columns, metadata={"tags": ["parameters"]}),
+            new_code_cell(f"name = {name!r}\n{WORK}"),
+            new_code_cell("print('We found', ks)", metadata={"tags": ["finding"]}),
+        ]
+        metadata = {
+            "kernelspec": {"name": "python3", "language": "python", "display_name": "Python 3"},
+            "nearkin": {"quick": {"ks": [2]}},
+        }
+        notebook = new_notebook(cells=cells, metadata=metadata)
+        nbformat.write(notebook, root / "chapters" / f"{name}.ipynb")
+    monkeypatch.chdir(tmp_path)
+    return root
+
+
+def executions():
+    log = Path("executions")
+    return [line.split() for line in log.read_text().splitlines()] if log.exists() else []
+
+
+def published(folder):
+    files = (path for path in Path(folder).rglob("*") if ".nearkin" not in path.parts)
+    return {path: path.read_bytes() for path in files if path.is_file()}
+
+
+def test_list_shows_every_parameter_with_its_default_and_help(root, capsys):
+    assert main(["list", "one"], root) == 0
+    assert 'one: Chapter one\n  datasets = ["iris"]\n      Tables.' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("run onee --out out", "did you mean 'one'"),
+        ("run one -p kss 1 --out out", "did you mean 'ks'"),
+        ("run one -p ks many --out out", "'many' is not a whole number"),
+        ("run one -p ks 0 --out out", "out of range"),
+        ("run one -p datasets wien --out out", "wine"),
+        ("run one -p datasets absent.csv --out out", "absent.csv"),
+        ("run one -f absent.yml --out out", "absent.yml"),
+        ("run one -f table.csv --out out", "must hold 'parameter: value' lines"),
+        ("run one --out table.csv", "needs a folder"),
+        ("run one", "--out"),
+        ("build -f chapter.yml --out out", "unknown chapter 'on'; did you mean 'one'"),
+        ("compare absent.csv --out out", "absent.csv"),
+        ("compare table.csv --target colour --out out", "colour"),
+    ],
+)
+def test_a_mistake_is_refused_in_one_line_before_anything_is_written(root, capsys, command, cause):
+    Path("table.csv").write_text("x,color\n" + "1,red\n2,blue\n" * 10)
+    Path("chapter.yml").write_text("'on': {ks: [1]}")
+    assert main(command.split(), root) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not Path("out").exists()
+
+
+def test_run_gives_a_notebook_a_page_and_tables_for_exactly_its_parameters(root):
+    Path("values.yml").write_text("ks: [7]\none: {then: '1 + 1'}")
+    command = ["run", "one", "--quick", "-f", "values.yml", "-p", "ks", "[1,3]", "--out", "{out}"]
+    assert main(command, root) == 0
+    assert pd.read_csv("{out}/one-scores.csv")["k"].tolist() == [1, 3]
+    executed = nbformat.read("{out}/one.ipynb", as_version=4)
+    assert executed.metadata.papermill.parameters == {"ks": [1, 3], "then": "1 + 1"}
+    page = Path("{out}/one.html").read_text(encoding="utf-8")
+    assert page.index("Opening.") < page.index("We found [1, 3]") < page.index("<h2>Method")
+    assert len(page) < 50_000  # No mathematics, so no MathJax.
+
+
+def test_a_rebuild_executes_only_what_changed_and_a_failure_leaves_the_book_whole(root, capsys):
+    Path("mine.csv").write_text("x,class\n" + "1,a\n2,b\n" * 10)
+    Path("values.yml").write_text("ks: 3\none: {datasets: mine.csv}")
+    build = ["build", "-f", "values.yml"]
+    assert main(build, root) == 0
+    claims = pd.read_csv("_build/claims.csv")
+    assert claims[["chapter", "ours"]].to_numpy().tolist() == [["one", 3], ["your-data", 3]]
+
+    Path("executions").unlink()
+    Path("mine.csv").write_text("x,class\n" + "1,a\n3,b\n" * 10)
+    assert main(build, root) == 0
+    assert [name for name, _ in executions()] == ["one"]
+
+    good = published("_build")
+    Path("values.yml").write_text("ks: 3\none: {then: 1 / 0}")
+    assert main(build, root) == 1
+    assert "one failed in cell 3 of 4: ZeroDivisionError" in capsys.readouterr().err
+    assert published("_build") == good
+
+
+def test_a_file_in_the_way_is_kept_and_no_kernel_starts(root, capsys):
+    Path("one.ipynb").write_text("mine")
+    assert main(["run", "one", "--out", "."], root) == 2
+    assert "one.ipynb is in the way" in capsys.readouterr().err
+    assert Path("one.ipynb").read_text() == "mine"
+    assert not executions()
+
+
+def test_an_interrupt_names_the_cell_and_ends_the_kernel(root):
+    then = "pathlib.Path('started').write_text(str(os.getpid())); time.sleep(300)"
+    script = f"from nearkin.book.cli import *; sys.exit(main(root=Path({str(root)!r})))"
+    os.mkfifo("started")
+    command = [sys.executable, "-c", script, "run", "one", "-p", "then", then, "--out", "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        kernel = int(Path("started").read_text())
+        process.send_signal(signal.SIGTERM)
+        errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert errors.splitlines()[-1] == "nearkin: interrupted while running one (cell 3 of 4)"
+    assert not psutil.pid_exists(kernel)
+    assert not published("out")
