@@ -6,12 +6,9 @@ from typing import Any
 
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
-from sklearn.model_selection import ParameterGrid
 
 from nearkin.study.sweep import sweep
-from nearkin.study.tables import Table
-
-Grid = dict[str, Any] | list[dict[str, Any]]
+from nearkin.study.tables import Grid, Table
 
 
 @contextmanager
@@ -48,19 +45,17 @@ def sweep_table(
     estimator: Any, table: Table, grid: Grid, *, cv: Any, scoring: Any = "accuracy"
 ) -> pd.DataFrame:
     """Run `sweep` on one table, encoding inside each fold, and add a "dataset" column."""
-    prefix = "model__" if table.needs_encoding else ""
-    grids = ParameterGrid(grid).param_grid
-    prefixed = [{prefix + name: values for name, values in part.items()} for part in grids]
     scores = sweep(
         table.wrap(estimator),
         table.X,
         table.y,
-        prefixed,
+        table.wrap_grid(grid),
         cv=cv,
         scoring=scoring,
         groups=table.groups,
     )
-    scores = scores.rename(columns={prefix + name: name for part in grids for name in part})
+    if table.needs_encoding:
+        scores.columns = scores.columns.str.removeprefix("model__")
     scores.insert(0, "dataset", table.name)
     return scores
 

@@ -1,6 +1,6 @@
 """A data set ready for a study, whether bundled or a reader's own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,11 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
 from nearkin.study.datasets import list_datasets, load_dataset, unavailable
 from nearkin.study.encoding import table_encoder
 from nearkin.study.folds import Split, stratified_sample
+from nearkin.study.reading import read_file
+
+Grid = dict[str, Any] | list[dict[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +28,15 @@ class Table:
     name : str
         The name in results.
     frame : DataFrame
-        The features as read. Its index holds each row's place in the source, from 0.
+        The features as read. The index is the row number in a file, from 1; otherwise from 0.
     y : ndarray of shape (n_rows,)
         The labels.
     groups : ndarray of shape (n_rows,), optional
         Rows with the same value stay in one fold.
     notes : tuple of str
         What was left out or sampled, in sentences.
+    needs_encoding : bool
+        Whether the source has categories or gaps, which an estimator must not get as they are.
 
     Examples
     --------
@@ -43,6 +49,7 @@ class Table:
     y: np.ndarray = field(repr=False)
     groups: np.ndarray | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()
+    needs_encoding: bool = False
 
     @property
     def features(self) -> list[str]:
@@ -59,20 +66,26 @@ class Table:
         """The features as floats: a category is its alphabetical rank, and a gap is NaN."""
         numbers = self.frame.copy()
         for at in self.categorical:
-            codes, _ = pd.factorize(self.frame.iloc[:, at], sort=True)
+            codes = self.frame.iloc[:, at].cat.codes
             numbers.isetitem(at, np.where(codes < 0, np.nan, codes))
         return np.ascontiguousarray(numbers.to_numpy(dtype=float, na_value=np.nan))
-
-    @cached_property
-    def needs_encoding(self) -> bool:
-        """Whether there are categories or gaps, which an estimator must not get as they are."""
-        return bool(self.categorical or np.isnan(self.X).any())
 
     def wrap(self, estimator: Any) -> Any:
         """Put the encoder before `estimator` (the step "model"), if this table needs one."""
         if not self.needs_encoding:
             return estimator
         return Pipeline([("encode", table_encoder(self.categorical)), ("model", estimator)])
+
+    def unwrap(self, model: Any) -> Any:
+        """Take the estimator back out of what `wrap` returns."""
+        return model["model"] if self.needs_encoding else model
+
+    def wrap_grid(self, grid: Grid) -> Grid:
+        """Rename a grid's parameters to suit what `wrap` returns."""
+        if not self.needs_encoding:
+            return grid
+        parts = ParameterGrid(grid).param_grid
+        return [{f"model__{name}": values for name, values in part.items()} for part in parts]
 
     def splits(self, cv: Any) -> list[Split]:
         """List the training and test rows that a scikit-learn splitter gives."""
@@ -104,13 +117,12 @@ class Table:
             return self
         rows = stratified_sample(self.y, max_rows, seed)
         note = f"A stratified sample of {max_rows:,} of the {len(self.y):,} rows is used."
-        return replace(
-            self,
-            frame=self.frame.iloc[rows],
-            y=self.y[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            notes=(*self.notes, note),
-        )
+        return replace(self.take(rows), notes=(*self.notes, note))
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """Keep these rows only."""
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, frame=self.frame.iloc[rows], y=self.y[rows], groups=groups)
 
     def account(self) -> list[str]:
         """Say, in sentences, everything that is done to the table before a method sees it."""
@@ -131,10 +143,15 @@ def make_table(name: str, X: Any, y: Any, groups: Any = None, notes: Sequence[st
     frame = pd.DataFrame(X).reset_index(drop=True)
     if len(frame) != len(y):
         raise ValueError(f"{name} has {len(frame)} rows but {len(y)} labels")
+    # Categories are numbered once, so that a code means the same in every subset of the rows.
+    frame = frame.infer_objects()
+    frame = frame.astype({c: "category" for c, d in frame.dtypes.items() if d.kind not in "biuf"})
     labels = np.asarray(y)
     if labels.dtype == object:
         labels = labels.astype(str)  # Sorts many times faster, and every fit sorts the labels.
-    return Table(name, frame, labels, None if groups is None else np.asarray(groups), tuple(notes))
+    mixed = bool((frame.dtypes == "category").any() or frame.isna().any(axis=None))
+    groups = None if groups is None else np.asarray(groups)
+    return Table(name, frame, labels, groups, tuple(notes), mixed)
 
 
 def open_table(
@@ -158,23 +175,54 @@ def open_table(
     >>> open_table("seeds").features[:2]
     ['area', 'perimeter']
     """
-    if dataset in set(list_datasets()["name"]):
-        return make_table(str(dataset), *load_dataset(str(dataset)))
-    frame = pd.read_csv(dataset)
-    return make_table(Path(dataset).stem, frame.iloc[:, :-1], frame.iloc[:, -1])
+    path, bundled = Path(dataset).expanduser(), dataset in set(list_datasets()["name"])
+    if not bundled and (path.suffix or path.is_file() or len(path.parts) > 1):
+        X, y, members, notes, _ = read_file(dataset, target=target, groups=groups)
+        table = make_table(path.name, X, y, members, notes)
+        return replace(table, frame=table.frame.set_axis(X.index))
+    if target not in (None, "", "class") or groups not in (None, ""):
+        raise ValueError(f"target and groups apply to files, and {dataset!r} is not a file")
+    return make_table(str(dataset), *load_dataset(str(dataset)))
 
 
-def open_tables(
-    datasets: Sequence[str], *, max_rows: int = 0, seed: int = 0, **columns: Any
-) -> list[Table]:
-    """Open each data set that is available, under a name of its own, cut to `max_rows`."""
-    missing = unavailable(list(datasets))
-    tables: dict[str, Table] = {}
-    for dataset in dict.fromkeys(datasets):
-        if dataset not in missing:
-            table = open_table(dataset, **columns).sample(max_rows, seed)
-            tables[table.name] = table
-    return list(tables.values())
+def open_tables(datasets: Any, *, max_rows: int = 0, seed: int = 0, **columns: Any) -> list[Table]:
+    """Open each data set that is available, and cut it to `max_rows`.
+
+    Parameters
+    ----------
+    datasets : list or dict
+        Bundled names, paths or `Table` objects; or a dict of name to (X, y) or (X, y, groups).
+    max_rows : int, default=0
+        Larger tables are cut to a stratified sample of this size; 0 keeps all rows.
+    seed : int, default=0
+        Seed of the sample.
+    **columns
+        `target` and `groups`, as in `open_table`.
+
+    Returns
+    -------
+    list of Table
+        Pima is left out if its extra is not installed.
+
+    Examples
+    --------
+    >>> [len(table.y) for table in open_tables(["iris", "wdbc"], max_rows=200)]
+    [150, 200]
+    """
+    if isinstance(datasets, Mapping):
+        tables = [make_table(name, *data) for name, data in datasets.items()]
+    else:
+        listed = [datasets] if isinstance(datasets, str | Path | Table) else list(datasets)
+        wanted = [each for each in dict.fromkeys(listed) if each not in unavailable([each])]
+        tables = [t if isinstance(t, Table) else open_table(t, **columns) for t in wanted]
+        names = [table.name for table in tables]
+        tables = [
+            replace(table, name=f"{table.name} ({at + 1})")
+            if names.count(table.name) > 1
+            else table
+            for at, table in enumerate(tables)
+        ]
+    return [table.sample(max_rows, seed) for table in tables]
 
 
 def describe_tables(tables: Sequence[Table]) -> pd.DataFrame:
