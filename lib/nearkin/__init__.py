@@ -1,1 +1,74 @@
 """Five nearest-neighbor papers as scikit-learn estimators."""
+
+from nearkin.methods.adaptive import AdaptiveRadiusClassifier
+from nearkin.methods.base import NeighborClassifier
+from nearkin.methods.belief import BKNNClassifier
+from nearkin.methods.centroid import KNCNClassifier, LWKNCNClassifier
+from nearkin.methods.ensemble import ReductEnsembleClassifier
+from nearkin.methods.evidential import EKNNClassifier
+from nearkin.methods.granular import (
+    GranularKNNClassifier,
+    GranularVector,
+    granular_distances,
+    granular_vectors,
+)
+from nearkin.methods.knn import KNNClassifier
+from nearkin.methods.local_mean import LocalMeanClassifier, PseudoNNClassifier
+from nearkin.methods.masses import OUTLIER
+from nearkin.methods.neighborhood import NeighborhoodClassifier
+from nearkin.methods.reducts import NDERReducer, nder
+from nearkin.search.chains import Chain, centroid_chain
+from nearkin.search.index import NeighborIndex, class_indexes
+from nearkin.search.neighbors import Neighbors
+from nearkin.search.ties import vote, vote_by_score
+from nearkin.study.datasets import list_datasets, load_dataset
+from nearkin.study.reading import read_table
+from nearkin.study.scoring import (
+    error_rate,
+    get_scorer,
+    imprecision_rate,
+    rejection_rate,
+    set_size,
+    set_utility,
+)
+from nearkin.study.search_cv import SweepSearchCV
+from nearkin.study.sweep import sweep
+
+__all__ = [
+    "OUTLIER",
+    "AdaptiveRadiusClassifier",
+    "BKNNClassifier",
+    "Chain",
+    "EKNNClassifier",
+    "GranularKNNClassifier",
+    "GranularVector",
+    "KNCNClassifier",
+    "KNNClassifier",
+    "LWKNCNClassifier",
+    "LocalMeanClassifier",
+    "NDERReducer",
+    "NeighborClassifier",
+    "NeighborIndex",
+    "NeighborhoodClassifier",
+    "Neighbors",
+    "PseudoNNClassifier",
+    "ReductEnsembleClassifier",
+    "SweepSearchCV",
+    "centroid_chain",
+    "class_indexes",
+    "error_rate",
+    "get_scorer",
+    "granular_distances",
+    "granular_vectors",
+    "imprecision_rate",
+    "list_datasets",
+    "load_dataset",
+    "nder",
+    "read_table",
+    "rejection_rate",
+    "set_size",
+    "set_utility",
+    "sweep",
+    "vote",
+    "vote_by_score",
+]

@@ -1,0 +1,93 @@
+"""The adaptive-radius classifier (NNC-AR): Zhang, Xiao, Ai and Wang (2022)."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nearkin.methods.base import SweepableClassifier
+from nearkin.search.arrays import Bools, Floats, Ints
+from nearkin.search.index import NeighborIndex
+from nearkin.search.ties import WIDEN, vote
+
+
+class AdaptiveRadiusClassifier(SweepableClassifier):
+    """A neighborhood vote whose radius is borrowed from the nearest training row (NNC-AR).
+
+    A training row's radius is its K-th neighbor's distance, for the first K at which its
+    leave-one-out vote is right. A row with no such K is noise and is removed; if every row is
+    noise, all are kept with radius 0. The defaults are those of Zhang, Xiao, Ai and Wang (2022).
+
+    Parameters
+    ----------
+    max_neighbors : int, default=10
+        The largest K to try.
+    p, scale, n_jobs
+        As in `KNNClassifier`.
+
+    Attributes
+    ----------
+    radii_ : ndarray of shape (n_samples,)
+        Each training row's radius, NaN for noise.
+
+    Examples
+    --------
+    >>> from nearkin import AdaptiveRadiusClassifier
+    >>> X, y = [[0], [1], [3], [9], [11]], ["a", "a", "b", "b", "b"]
+    >>> AdaptiveRadiusClassifier(2, scale=False).fit(X, y).radii_
+    array([ 1.,  1., nan,  2.,  2.])
+    """
+
+    _shared = ()  # Each `max_neighbors` keeps other rows.
+
+    def __init__(
+        self,
+        max_neighbors: int = 10,
+        *,
+        p: float = 2,
+        scale: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_neighbors = max_neighbors
+        self.p = p
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def borrowed_radii(self, X: ArrayLike) -> Floats:
+        """Give each query's radius, before an empty ball grows."""
+        return self._for_queries(lambda block: self._borrow(block)[0], X)
+
+    def empty_balls(self, X: ArrayLike) -> Bools:
+        """Tell for each query whether its ball was empty and had to grow."""
+        radii, nearest = self._for_queries(lambda block: np.transpose(self._borrow(block)), X).T
+        return nearest > radii * WIDEN
+
+    def _fit(self, X: Floats, y: Ints) -> None:
+        everyone = NeighborIndex(X, y, self.p)
+
+        def radii(rows: Ints) -> Floats:
+            neighbors = everyone.nearest(X[rows], self.max_neighbors, leave_out=rows)
+            votes = neighbors.votes(range(1, neighbors.k + 1))
+            right = vote(votes, neighbors.nearest, self.class_sizes_).argmax(axis=2) == y[rows]
+            first = neighbors.ranked[np.arange(len(rows)), right.argmax(axis=0)]
+            return np.where(right.any(axis=0), first, np.nan)
+
+        self.radii_ = np.full(len(X), np.nan)
+        if len(X) > 1:
+            self.radii_ = np.concatenate(self._blockwise(radii, np.arange(len(X))))
+        if np.isnan(self.radii_).all():
+            self.radii_[:] = 0
+        kept = ~np.isnan(self.radii_)
+        self._kept_radii = self.radii_[kept]
+        self.index_ = NeighborIndex(X[kept], y[kept], self.p, n_classes=len(self.classes_))
+
+    def _borrow(self, X: Floats) -> tuple[Floats, Floats]:
+        """The largest radius among each query's nearest kept rows, and their distance."""
+        nearest = self.index_.nearest(X, 1)
+        radii = np.maximum.reduceat(self._kept_radii[nearest.rows], nearest.starts[:-1])
+        return radii, nearest.ranked[:, 0]
+
+    def _probabilities(self, X: Floats, settings: Sequence[Self]) -> Floats:
+        balls = self.index_.balls(X, np.maximum(*self._borrow(X))[:, None])
+        return vote(balls.totals, balls.nearest, self.class_sizes_).repeat(len(settings), axis=0)

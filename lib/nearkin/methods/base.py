@@ -1,0 +1,176 @@
+"""What every estimator shares: checks, scaling, class codes and blocks of queries."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from nearkin.methods.parameters import RULES, Rule, check
+from nearkin.methods.scaling import Scaling
+from nearkin.search.arrays import Floats, Ints, Labels
+from nearkin.search.threads import map_blocks
+
+Result = TypeVar("Result")
+
+# Scaling finds NaN and infinity in the pass that it makes anyway, and says where they are.
+AS_MATRIX: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
+
+
+class NeighborEstimator(BaseEstimator):
+    """An estimator that learns from scaled rows and class codes."""
+
+    scale: bool = True
+    n_jobs: int | None = None
+    _rules: ClassVar[Mapping[str, Rule]] = RULES
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from training rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Finite numbers.
+        y : array-like of shape (n_samples,)
+            Class labels.
+
+        Returns
+        -------
+        self
+        """
+        self._check_parameters()
+        self._fit(*self._training_rows(X, y))
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _fit(self, X: Floats, y: Ints) -> None:
+        raise NotImplementedError
+
+    def _check_parameters(self) -> None:
+        check(vars(self), self._rules)
+
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
+        if isinstance(y, pd.Series) and y.hasnans:
+            raise ValueError("y contains a missing label (NaN or None).")
+        rows, labels = validate_data(self, X, y, **AS_MATRIX)
+        codes, classes = pd.factorize(labels, sort=True)
+        if codes.min() < 0:
+            raise ValueError("y contains a missing label (NaN or None).")
+        classes = classes.astype(labels.dtype)
+        # Repeated, as scikit-learn warns when most labels are distinct.
+        check_classification_targets(classes.repeat(3))
+        self._scaling = Scaling(rows, self.scale)
+        rows = self._scaling(rows)
+        self.classes_, self.class_sizes_ = classes, np.bincount(codes)
+        self._n_cells = rows.size
+        return rows, codes
+
+    def _queries(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "classes_")
+        self._check_parameters()
+        return self._scaling(validate_data(self, X, reset=False, **AS_MATRIX))
+
+    def _effort(self) -> float:
+        """Roughly how many plain searches one query costs."""
+        return 1
+
+    def _blockwise(
+        self, work: Callable[[Any], Result], items: np.ndarray, n_cells: int | None = None
+    ) -> list[Result]:
+        """Apply `work` to blocks of queries or row numbers, each a search of `n_cells` values."""
+        cost = ((n_cells or self._n_cells) + 10_000) * self._effort()
+        return map_blocks(lambda block: work(items[block]), len(items), cost, self.n_jobs)
+
+    def _for_queries(self, work: Callable[[Floats], np.ndarray], X: ArrayLike) -> np.ndarray:
+        return np.concatenate(self._blockwise(work, self._queries(X)))
+
+
+class NeighborClassifier(ClassifierMixin, NeighborEstimator):
+    """The base class for a neighbor rule of your own.
+
+    Write three methods. ``__init__`` stores the parameters, with `scale` and `n_jobs` if you want
+    to offer them. ``_fit(X, y)`` gets scaled rows and class codes 0, 1, 2 and so on.
+    ``_predict_proba(X)`` gets a block of scaled queries and returns their class shares; it runs on
+    several threads at once. Checks, scaling, labels and threads are done for you.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted; a class code is a position here.
+    class_sizes_ : ndarray of shape (n_classes,)
+        Training rows in each class.
+
+    Examples
+    --------
+    >>> from nearkin import NeighborClassifier, NeighborIndex, vote
+    >>> class InverseDistance(NeighborClassifier):
+    ...     def _fit(self, X, y):
+    ...         self.index_ = NeighborIndex(X, y)
+    ...     def _predict_proba(self, X):
+    ...         found = self.index_.nearest(X, 3)
+    ...         totals = found.total(found.weights(3) / (found.distances + 1e-9))
+    ...         return vote(totals, found.nearest, self.class_sizes_)
+    >>> InverseDistance().fit([[0], [8], [9]], ["a", "b", "b"]).predict([[1]]).tolist()
+    ['a']
+    """
+
+    # A reader's own parameters may reuse a name with another meaning.
+    _rules: ClassVar[Mapping[str, Rule]] = {name: RULES[name] for name in ("scale", "n_jobs")}
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Give each class's share for each query.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_classes)
+            In the order of `classes_`. The largest share is always the prediction's.
+        """
+        return self._for_queries(self._predict_proba, X)
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """Give the class of each query.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+        """
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def _predict_proba(self, X: Floats) -> Floats:
+        raise NotImplementedError
+
+
+class SweepableClassifier(NeighborClassifier):
+    """A classifier whose one fit and one search answer for many settings.
+
+    `_shared` names the parameters that may differ between those settings. If the first is a count,
+    the fit is made at its largest value. Sweeps rely on `_shared` only in the class that declares
+    it, so a subclass never gets its parent's answers.
+    """
+
+    _rules: ClassVar[Mapping[str, Rule]] = RULES
+    _shared: ClassVar[tuple[str, ...]] = ()
+
+    def _predict_proba(self, X: Floats) -> Floats:
+        return self._probabilities(X, [self])[0]
+
+    def _probabilities(self, X: Floats, settings: Sequence[Self]) -> Floats:
+        """Shares (settings, queries, classes). Of each setting, only the parameters are read."""
+        raise NotImplementedError

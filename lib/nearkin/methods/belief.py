@@ -1,0 +1,238 @@
+"""Belief kNN (BK-NN): Liu, Pan and Dezert (2013), doi:10.1016/j.patcog.2012.10.001."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from nearkin.methods.base import SweepableClassifier
+from nearkin.methods.fusion import Opinions, decide, fuse, heavy_sets
+from nearkin.methods.masses import OUTLIER, MassFunction, fill_degenerate
+from nearkin.methods.parameters import check
+from nearkin.search.arrays import Bools, Floats, Ints
+from nearkin.search.index import NeighborIndex
+from nearkin.search.neighbors import Neighbors
+from nearkin.search.ties import TOLERANCE, WIDEN, vote
+
+MOST_FOCAL_SETS = 2**20  # For one query. The default `min_mass` cannot exceed it.
+
+
+def neighbor_masses(
+    ratio: ArrayLike, gamma_accept: float, gamma_reject: float, steepness: float
+) -> tuple[Floats, Floats, Floats]:
+    """One neighbor's masses for its class, against it, and on the frame, at d / d̄ = `ratio`."""
+    yes = expit(steepness * np.subtract(gamma_accept, ratio))
+    no = expit(steepness * np.subtract(ratio, gamma_reject))
+    return yes, no, (1 - yes) * (1 - no) * -math.expm1(steepness * (gamma_accept - gamma_reject))
+
+
+class BKNNClassifier(SweepableClassifier):
+    """A neighbor rule that may answer with several classes, or with none (BK-NN).
+
+    A near neighbor speaks for its class and a far one against it. The evidence is combined within
+    and then across classes, and conflict between close rivals stays on their union, a meta-class.
+    The method is Liu, Pan and Dezert's (2013), doi:10.1016/j.patcog.2012.10.001; the mass
+    functions and the fusion across classes are inferred from a reader's notes on it.
+
+    `predict_set` gives the paper's decision. `predict_proba` is the pignistic probability with
+    the outlier class struck out, or the 1-NN vote where nothing else is left.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=9
+    gamma_accept : float, default=2.0
+        A neighbor within this many mean neighbor distances of its class supports it. The paper
+        advises 1 to 3, by cross-validation.
+    gamma_reject : float, default=5.0
+        Beyond this many, it opposes its class. The paper advises 2 to 3 times `gamma_accept`.
+    eta : float, default=0.2
+        Classes within max(1, ⌈eta·k⌉) neighbors of the leader set the largest meta-class's size.
+    steepness : float, default=4.0
+        Of the two sigmoids. This value is our own.
+    scale, n_jobs
+        As in `KNNClassifier`.
+
+    Attributes
+    ----------
+    mean_distances_ : ndarray of shape (n_classes,)
+        Each class's mean distance from a row to its k nearest others.
+
+    Examples
+    --------
+    >>> from nearkin import BKNNClassifier
+    >>> model = BKNNClassifier(2).fit([[0], [1], [2], [3]], ["a", "a", "b", "b"])
+    >>> model.predict_set([[0], [1.5], [99]]).tolist()
+    [[True, False], [True, True], [False, False]]
+    """
+
+    _shared = ("n_neighbors", "gamma_accept", "gamma_reject", "eta", "steepness")
+
+    def __init__(
+        self,
+        n_neighbors: int = 9,
+        *,
+        gamma_accept: float = 2.0,
+        gamma_reject: float = 5.0,
+        eta: float = 0.2,
+        steepness: float = 4.0,
+        scale: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.gamma_accept = gamma_accept
+        self.gamma_reject = gamma_reject
+        self.eta = eta
+        self.steepness = steepness
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def predict_set(self, X: ArrayLike) -> Bools:
+        """Give the focal set with the largest mass for each query.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_queries, n_classes)
+            One True is a class, several are a meta-class, and none is a rejection.
+        """
+        return self._for_queries(lambda block: self._sets(block, [self])[0], X)
+
+    def predict_mass(self, X: ArrayLike, min_mass: float = 1e-6) -> list[MassFunction]:
+        """Give each query's mass function.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+        min_mass : float, default=1e-6
+            Smaller masses are left out; the rest are not renormalized. More than 2**20 sets for
+            one query are refused.
+
+        Returns
+        -------
+        list of dict
+            For each query, a frozenset of labels to its mass. Rejections contain `OUTLIER`.
+        """
+        check({"min_mass": min_mass})
+        floor = math.log(max(min_mass, np.finfo(np.float64).tiny))
+        blocks = self._blockwise(self._own_opinions, self._queries(X))
+        return [masses for block in blocks for masses in self._mass_functions(block, floor)]
+
+    def class_masses(self, X: ArrayLike) -> Floats:
+        """Give (yes, no, unknown) after the fusion within classes: (n_queries, n_classes, 3)."""
+
+        def masses(block: Floats) -> Floats:
+            yes, unknown, _ = self._own_opinions(block)
+            parts = expit(yes), expit(-yes) * expit(-unknown), expit(-yes) * expit(unknown)
+            return np.stack(parts, axis=-1)
+
+        return self._for_queries(masses, X)
+
+    def conflict(self, X: ArrayLike) -> Floats:
+        """Give the mass that the fusion across classes drops for each query, before normalizing."""
+
+        def dropped(block: Floats) -> Floats:
+            opinions = self._own_opinions(block)
+            log_all = np.logaddexp(0, opinions.yes_odds).sum(axis=1)
+            return (1 - np.exp(fuse(opinions).log_kept - log_all)).clip(0)
+
+        return self._for_queries(dropped, X)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.gamma_reject < self.gamma_accept:
+            raise ValueError(
+                f"gamma_reject ({self.gamma_reject}) must not be below gamma_accept "
+                f"({self.gamma_accept})."
+            )
+
+    def _fit(self, X: Floats, y: Ints) -> None:
+        self.index_ = NeighborIndex(X, y)
+        k = min(self.n_neighbors, len(X))
+        means = np.column_stack([self._mean_distances(X[y == s], k) for s in range(y.max() + 1)])
+        self._means_by_k = np.array([fill_degenerate(row) for row in means])
+        self.mean_distances_ = self._means_by_k[-1]
+
+    def _mean_distances(self, X: Floats, k: int) -> Floats:
+        """One class's d̄ for 1 to k neighbors."""
+        if len(X) == 1:
+            return np.zeros(k)
+        index = NeighborIndex(X)
+        blocks = self._blockwise(
+            lambda rows: index.nearest(X[rows], k, rows).ranked.sum(axis=0),
+            np.arange(len(X)),
+            X.size,
+        )
+        sums = np.sum(blocks, axis=0).cumsum()
+        means = sums / np.arange(1, len(sums) + 1) / len(X)
+        return np.pad(means, (0, k - len(means)), mode="edge")
+
+    def _opinions(self, neighbors: Neighbors, setting: Self) -> Opinions:
+        """Dempster's rule within each class, through logs of its commonalities."""
+        k, c = min(setting.n_neighbors, neighbors.k), setting.steepness
+        weights = neighbors.weights(k)
+        ratios = neighbors.distances / self._means_by_k[k - 1][neighbors.labels]
+        counts = neighbors.total(weights)
+        heard = counts > 0
+        # Each neighbor's unknown is (1 - yes)(1 - no) times this constant, taken in logs.
+        gap = -math.expm1(c * (setting.gamma_accept - setting.gamma_reject))
+        unknown = counts[heard] * (math.log(gap) if gap else -math.inf)
+
+        def log_mass(exponents: Floats) -> Floats:
+            softplus = exponents.clip(0) + np.log1p(np.exp(-np.abs(exponents)))
+            strength = neighbors.total(weights * softplus)[heard]
+            with np.errstate(divide="ignore"):
+                return strength + np.log(-np.expm1(unknown - strength))
+
+        yes = log_mass(c * (setting.gamma_accept - ratios))
+        no = log_mass(c * (ratios - setting.gamma_reject))
+        yes_odds, unknown_odds = np.full((2, *counts.shape), -np.inf)
+        yes_odds[heard], unknown_odds[heard] = yes - np.logaddexp(no, unknown), unknown - no
+        t = max(1, math.ceil(setting.eta * k - TOLERANCE))
+        limits = (counts.max(axis=1, keepdims=True) <= (counts + t) * WIDEN).sum(axis=1)
+        return Opinions(yes_odds, unknown_odds, limits)
+
+    def _own_opinions(self, X: Floats) -> Opinions:
+        return self._opinions(self.index_.nearest(X, self.n_neighbors), self)
+
+    def _sets(self, X: Floats, settings: Sequence[Self]) -> Bools:
+        neighbors = self.index_.nearest(X, max(setting.n_neighbors for setting in settings))
+        return np.array([decide(self._opinions(neighbors, s), self.class_sizes_) for s in settings])
+
+    def _probabilities(self, X: Floats, settings: Sequence[Self]) -> Floats:
+        neighbors = self.index_.nearest(X, max(setting.n_neighbors for setting in settings))
+        totals = np.array([fuse(self._opinions(neighbors, s)).pignistic for s in settings])
+        outliers = totals.sum(axis=2, keepdims=True) <= TOLERANCE
+        totals = np.where(outliers, neighbors.votes([1]), totals)
+        return vote(totals, neighbors.nearest, self.class_sizes_)
+
+    def _mass_functions(self, opinions: Opinions, floor: float) -> Iterator[MassFunction]:
+        labels = self.classes_.tolist()
+
+        def focal_sets(
+            yes: list[float], unknown: list[float], limit: int, log_kept: float
+        ) -> Iterator[tuple[frozenset[Any], float]]:
+            odds = [(x, s) for s, x in enumerate(yes) if x > -math.inf]
+            for members, mass in heavy_sets(odds, limit, -log_kept, floor):
+                if members:
+                    yield frozenset([labels[s] for s in members]), mass
+            if -log_kept >= floor:
+                odds = [(min(x, 700.0), s) for s, x in enumerate(unknown) if x > -math.inf]
+                log_all_no = -sum(math.log1p(math.exp(x)) for x, _ in odds)
+                for members, mass in heavy_sets(odds, len(odds), log_all_no - log_kept, floor):
+                    yield frozenset([OUTLIER, *(labels[s] for s in members)]), mass
+
+        columns = (part.tolist() for part in (*opinions, fuse(opinions).log_kept))
+        for row in zip(*columns, strict=True):
+            masses = dict(islice(focal_sets(*row), MOST_FOCAL_SETS + 1))
+            if len(masses) > MOST_FOCAL_SETS:
+                raise ValueError(
+                    f"A query has over {MOST_FOCAL_SETS:,} focal sets; raise min_mass."
+                )
+            yield masses

@@ -1,0 +1,149 @@
+"""The ensemble of randomized reducts (ELNDERR), after Yu, Yang, Chen, Dou and Wang."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from nearkin.methods.base import SweepableClassifier
+from nearkin.methods.neighborhood import neighborhoods
+from nearkin.methods.parameters import LENGTHS, RULES
+from nearkin.methods.reducts import ReductSearch
+from nearkin.search.arrays import Floats, Ints, Labels
+from nearkin.search.index import NeighborIndex
+from nearkin.search.ties import vote
+
+
+class ReductEnsembleClassifier(SweepableClassifier):
+    """A majority vote of neighborhood classifiers, each on its own randomized reduct (ELNDERR).
+
+    The defaults are the paper's 40 reducts with F=3. Probabilities are shares of the members'
+    votes. A tie goes to the larger summed membership, then to the larger class.
+
+    Parameters
+    ----------
+    n_estimators : int, default=40
+    radius : float or sequence of float, default=0.1
+        Members take the radii of a sequence in turn.
+    radius_rule : {"fixed", "relative"}, default="fixed"
+        As in `NeighborhoodClassifier`.
+    n_candidates : int, default=3
+        The paper's F, as in `NDERReducer`.
+    selective : bool, default=False
+        Keep only the members that help. They are added greedily by the ensemble's leave-one-out
+        errors on the training rows, and the longest ensemble with the fewest errors is kept.
+    random_state : int or RandomState, optional
+        One value gives the same reducts at any `n_jobs`, and the same first members at any
+        `n_estimators`.
+    scale, n_jobs
+        As in `KNNClassifier`.
+
+    Attributes
+    ----------
+    reducts_ : list of ndarray of int
+        Each member's column numbers, in the order chosen.
+    radii_ : ndarray of shape (n_members,)
+
+    Examples
+    --------
+    >>> from nearkin import ReductEnsembleClassifier, load_dataset
+    >>> model = ReductEnsembleClassifier(random_state=0).fit(*load_dataset("wine"))
+    >>> len(model.reducts_)
+    40
+    """
+
+    _rules = RULES | {"radius": LENGTHS}
+
+    @property
+    def _shared(self) -> tuple[str, ...]:  # type: ignore[override]
+        return () if self.selective else ("n_estimators",)
+
+    def __init__(
+        self,
+        n_estimators: int = 40,
+        *,
+        radius: float | Sequence[float] = 0.1,
+        radius_rule: str = "fixed",
+        n_candidates: int = 3,
+        selective: bool = False,
+        random_state: Any = None,
+        scale: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.radius = radius
+        self.radius_rule = radius_rule
+        self.n_candidates = n_candidates
+        self.selective = selective
+        self.random_state = random_state
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def member_predictions(self, X: ArrayLike) -> Labels:
+        """Give each member's class for each query, in shape (n_members, n_queries)."""
+        winners = self._for_queries(lambda block: self._memberships(block).argmax(axis=2).T, X)
+        return self.classes_[winners.T]
+
+    def _fit(self, X: Floats, y: Ints) -> None:
+        radii = np.resize(np.asarray(self.radius, np.float64), self.n_estimators)
+        draws = check_random_state(self.random_state).random_sample((len(radii), X.shape[1]))
+        reducts: dict[int, list[int]] = {}
+        for radius in np.unique(radii):
+            members = np.flatnonzero(radii == radius)
+            search = ReductSearch(X, y, radius, self.radius_rule, self.n_jobs)
+            grown = search.grow(list(draws[members]), self.n_candidates)
+            reducts.update(zip(members, grown, strict=True))
+        self.reducts_, self.radii_ = [np.array(reducts[i]) for i in range(len(radii))], radii
+        subsets = {tuple(sorted(reduct)) for reduct in reducts.values()}
+        self._indexes = {subset: NeighborIndex(X[:, subset], y) for subset in subsets}
+        if self.selective:
+            blocks = self._blockwise(
+                lambda rows: self._memberships(X[rows], rows), np.arange(len(X))
+            )
+            kept = self._helpful_members(np.concatenate(blocks, axis=1), y)
+            self.reducts_, self.radii_ = [self.reducts_[i] for i in kept], radii[kept]
+
+    def _effort(self) -> float:
+        return self.n_estimators
+
+    def _memberships(self, X: Floats, leave_out: Ints | None = None) -> Floats:
+        """Each member's shares: (members, queries, classes). Equal members are asked once."""
+        subsets = (tuple(sorted(reduct.tolist())) for reduct in self.reducts_)
+        members = list(zip(subsets, self.radii_, strict=True))
+        shares = {}
+        for subset, radius in set(members):
+            index = self._indexes[subset]
+            balls = neighborhoods(index, X[:, subset], radius, self.radius_rule, leave_out)
+            shares[subset, radius] = vote(balls.totals[0], balls.nearest, self.class_sizes_)
+        return np.array([shares[member] for member in members])
+
+    def _majority(self, votes: Floats, membership: Floats) -> Floats:
+        """Shares from summed votes and summed memberships, both (..., classes)."""
+        flat = (-1, len(self.classes_))
+        with np.errstate(divide="ignore"):  # The larger membership stands for the nearer voter.
+            remoteness = 1 / membership.reshape(flat)
+        return vote(votes.reshape(flat), remoteness, self.class_sizes_).reshape(votes.shape)
+
+    def _helpful_members(self, memberships: Floats, y: Ints) -> list[int]:
+        ballots = _ballots(memberships)
+        votes, membership = np.zeros((2, *ballots.shape[1:]))
+        waiting, order, errors = list(range(len(ballots))), [], []
+        while waiting:
+            shares = self._majority(votes + ballots[waiting], membership + memberships[waiting])
+            wrong = (shares.argmax(axis=2) != y).sum(axis=1)
+            order.append(waiting.pop(wrong.argmin()))
+            errors.append(wrong.min())
+            votes, membership = votes + ballots[order[-1]], membership + memberships[order[-1]]
+        return sorted(order[: len(order) - np.argmin(errors[::-1])])
+
+    def _probabilities(self, X: Floats, settings: Sequence[Self]) -> Floats:
+        memberships = self._memberships(X)
+        last = [min(setting.n_estimators, len(memberships)) - 1 for setting in settings]
+        votes = _ballots(memberships).cumsum(axis=0)
+        return self._majority(votes[last], memberships.cumsum(axis=0)[last])
+
+
+def _ballots(memberships: Floats) -> Floats:
+    return np.eye(memberships.shape[2])[memberships.argmax(axis=2)]

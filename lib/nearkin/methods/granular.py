@@ -1,0 +1,205 @@
+"""Granular kNN: Chen and Li (2019), doi:10.7544/issn1000-1239.2019.20180572."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from nearkin.methods.base import AS_MATRIX, SweepableClassifier
+from nearkin.methods.parameters import check
+from nearkin.methods.scaling import Scaling
+from nearkin.search.arrays import Floats, Ints
+from nearkin.search.granules import Granulation, RunIndex, fill_run_distances
+from nearkin.search.threads import map_blocks
+from nearkin.search.ties import vote
+
+Granule = frozenset[int]
+
+
+class GranularKNNClassifier(SweepableClassifier):
+    """A vote over the k nearest rows by granular distance (VKNGA and VKNGR).
+
+    On each feature, a row's granule is the set of training rows within `delta` of it. Two rows
+    are near when their granules overlap. The method is Chen and Li's (2019),
+    doi:10.7544/issn1000-1239.2019.20180572; the distances are inferred from their Theorems 3 and 4.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+    delta : float, default=0.3
+        The granules' radius. A query is first clipped to the training range.
+    distance : {"absolute", "relative"}, default="absolute"
+        VKNGA or VKNGR; see `granular_distances`.
+    scale, n_jobs
+        As in `KNNClassifier`.
+
+    Examples
+    --------
+    >>> from nearkin import GranularKNNClassifier
+    >>> model = GranularKNNClassifier(1, delta=0.2).fit([[0], [1], [9], [10]], list("aabb"))
+    >>> model.predict([[8]]).tolist()
+    ['b']
+    """
+
+    _shared = ("n_neighbors",)
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        delta: float = 0.3,
+        distance: str = "absolute",
+        scale: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.delta = delta
+        self.distance = distance
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def _fit(self, X: Floats, y: Ints) -> None:
+        self.granulation_ = Granulation(X, self.delta)
+        self.index_ = RunIndex(self.granulation_.runs(X), y, self.distance == "relative")
+
+    def _effort(self) -> float:
+        return 4
+
+    def _probabilities(self, X: Floats, settings: Sequence[Self]) -> Floats:
+        ks = [setting.n_neighbors for setting in settings]
+        neighbors = self.index_.nearest(self.granulation_.runs(X), max(ks))
+        return vote(neighbors.votes(ks), neighbors.nearest, self.class_sizes_)
+
+
+def _scaled(X: ArrayLike, queries: ArrayLike | None, scale: bool) -> tuple[Floats, Floats]:
+    rows = check_array(X, **AS_MATRIX)
+    others = rows if queries is None else check_array(queries, **AS_MATRIX)
+    if others.shape[1] != rows.shape[1]:
+        raise ValueError(f"queries have {others.shape[1]} features, but X has {rows.shape[1]}.")
+    scaling = Scaling(rows, scale)
+    return scaling(rows), scaling(others)
+
+
+def granular_distances(
+    X: ArrayLike,
+    queries: ArrayLike | None = None,
+    *,
+    delta: float = 0.3,
+    distance: str = "absolute",
+    scale: bool = True,
+) -> Floats:
+    """Compute the granular distance from each query to each row of X.
+
+    Both distances are means over features of the number of rows in exactly one of two granules:
+    divided by the rows of X (absolute), or by the rows in either granule (relative).
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The rows that granules are made of.
+    queries : array-like of shape (n_queries, n_features), optional
+        X by default.
+    delta, distance, scale
+        As in `GranularKNNClassifier`.
+
+    Returns
+    -------
+    ndarray of shape (n_queries, n_samples)
+
+    Examples
+    --------
+    The paper's Example 1, in twelfths:
+
+    >>> from nearkin import granular_distances
+    >>> X = [[0.1, 0.2, 0.1], [0.2, 0.5, 0.2], [0.3, 0.3, 0.3], [0.7, 0.1, 0.3]]
+    >>> 12 * granular_distances(X, delta=0.1, scale=False)[0]
+    array([0., 7., 6., 7.])
+    """
+    check({"delta": delta, "distance": distance, "scale": scale})
+    rows, others = _scaled(X, queries, scale)
+    granulation = Granulation(rows, delta)
+    runs, query_runs = granulation.runs(rows), granulation.runs(others)
+    distances = np.empty((len(others), len(rows)))
+
+    def fill(block: slice) -> None:
+        fill_run_distances(runs, query_runs[block], distance == "relative", distances[block])
+
+    map_blocks(fill, len(others), 20 * rows.size, None)
+    return distances
+
+
+@dataclass(frozen=True)
+class GranularVector:
+    """A row's granules as real sets, for following the paper by hand.
+
+    ``&``, ``|``, ``-`` and ``^`` are the four operations of its Definition 8, feature by feature.
+
+    Attributes
+    ----------
+    granules : tuple of frozenset
+        For each feature, the numbers of the training rows in the granule.
+
+    Examples
+    --------
+    >>> from nearkin import GranularVector
+    >>> GranularVector((frozenset({0, 1}),)) ^ GranularVector((frozenset({1, 2}),))
+    GranularVector(granules=(frozenset({0, 2}),))
+    """
+
+    granules: tuple[Granule, ...]
+
+    @property
+    def modulus(self) -> float:
+        """The root of the summed squared granule sizes; the formula is inferred."""
+        return math.hypot(*map(len, self.granules))
+
+    def _combine(self, other: Self, operation: Callable[[Granule, Granule], Granule]) -> Self:
+        pairs = zip(self.granules, other.granules, strict=True)
+        return type(self)(tuple(operation(*pair) for pair in pairs))
+
+    def __and__(self, other: Self) -> Self:
+        return self._combine(other, operator.and_)
+
+    def __or__(self, other: Self) -> Self:
+        return self._combine(other, operator.or_)
+
+    def __sub__(self, other: Self) -> Self:
+        return self._combine(other, operator.sub)
+
+    def __xor__(self, other: Self) -> Self:
+        return self._combine(other, operator.xor)
+
+
+def granular_vectors(
+    X: ArrayLike, queries: ArrayLike | None = None, *, delta: float = 0.3, scale: bool = True
+) -> list[GranularVector]:
+    """List each query's granules as sets of rows of X. Meant for small examples.
+
+    Parameters
+    ----------
+    X, queries, delta, scale
+        As in `granular_distances`.
+
+    Returns
+    -------
+    list of GranularVector
+
+    Examples
+    --------
+    >>> from nearkin import granular_vectors
+    >>> granular_vectors([[0.6], [0.8], [5.0]], [[0.7]], delta=0.1, scale=False)
+    [GranularVector(granules=(frozenset({0, 1}),))]
+    """
+    check({"delta": delta, "scale": scale})
+    rows, others = _scaled(X, queries, scale)
+    orders = rows.T.argsort().tolist()
+    runs = Granulation(rows, delta).runs(others).astype(int).reshape(len(others), -1, 2)
+    return [
+        GranularVector(tuple(frozenset(orders[f][slice(*run)]) for f, run in enumerate(row)))
+        for row in runs
+    ]

@@ -1,0 +1,94 @@
+"""The predecessors of LWKNCN: local means and pseudo nearest neighbors."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from nearkin.methods.centroid import rank_score
+from nearkin.methods.per_class import PerClassClassifier, Scores
+from nearkin.search.arrays import Floats
+from nearkin.search.chains import centroid_chain
+from nearkin.search.index import NeighborIndex
+from nearkin.search.neighbors import distance_to_mean
+
+
+class LocalMeanClassifier(PerClassClassifier):
+    """The class whose k neighbors have the nearest mean (LMKNN and LMKNCN).
+
+    Probabilities are shares of 1/distance² and are not calibrated.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        A class with fewer rows uses all of them.
+    neighbors : {"nearest", "centroid"}, default="nearest"
+        Each class's k nearest rows (Mitani and Hamamoto, 2006), or its `centroid_chain`
+        (Gou, Yi, Du and others, 2012).
+    scale, n_jobs
+        As in `KNNClassifier`.
+
+    Examples
+    --------
+    >>> from nearkin import LocalMeanClassifier
+    >>> model = LocalMeanClassifier(2).fit([[1], [2], [-3], [4]], ["a", "a", "b", "b"])
+    >>> model.predict_proba([[0]]).round(3)
+    array([[0.1, 0.9]])
+    """
+
+    _shared = ("n_neighbors",)
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        neighbors: str = "nearest",
+        scale: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.neighbors = neighbors
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def _scores(self, index: NeighborIndex, X: Floats, k: int, settings: Sequence[Self]) -> Scores:
+        if self.neighbors == "centroid":
+            d = centroid_chain(index, X, k).distances
+            return [d[:, : s.n_neighbors][:, -1] for s in settings], d[:, 0]
+        found = index.nearest(X, k)
+        scores = [distance_to_mean(found, index.points, X, s.n_neighbors) for s in settings]
+        return [np.where(score < index.zero, 0.0, score) for score in scores], found.ranked[:, 0]
+
+
+class PseudoNNClassifier(PerClassClassifier):
+    """The class with the smallest Σ d_i/i over its k nearest rows (PNN).
+
+    After Zeng, Yang and Zhao (2009). The sum is divided by Σ 1/i, so that a class with fewer than
+    k rows compares fairly. Probabilities are shares of 1/score² and are not calibrated.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+    scale, n_jobs
+        As in `KNNClassifier`.
+
+    Examples
+    --------
+    >>> from nearkin import PseudoNNClassifier
+    >>> model = PseudoNNClassifier(2).fit([[1], [9], [-2], [-2]], ["a", "a", "b", "b"])
+    >>> model.predict([[0]]).tolist()
+    ['b']
+    """
+
+    _shared = ("n_neighbors",)
+
+    def __init__(
+        self, n_neighbors: int = 5, *, scale: bool = True, n_jobs: int | None = None
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def _scores(self, index: NeighborIndex, X: Floats, k: int, settings: Sequence[Self]) -> Scores:
+        d = index.nearest(X, k).ranked
+        return [rank_score(d[:, : s.n_neighbors]) for s in settings], d[:, 0]

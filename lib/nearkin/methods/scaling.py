@@ -1,0 +1,56 @@
+"""Features mapped to [0, 1] by the training minimum and maximum."""
+
+import numpy as np
+
+from nearkin.search.arrays import Floats
+from nearkin.search.index import LARGEST_VALUE
+from nearkin.search.jit import hot_kernel
+
+
+@hot_kernel
+def _bounds(X: Floats, low: Floats, high: Floats) -> None:
+    for row in range(len(X)):
+        for column in range(X.shape[1]):
+            value = X[row, column]
+            low[column] = value if value < low[column] else low[column]
+            high[column] = value if value > high[column] else high[column]
+
+
+@hot_kernel
+def _rescale(X: Floats, low: Floats, span: Floats, scaled: Floats) -> int:
+    """Returns the first row with a value out of range, or -1."""
+    for row in range(len(X)):
+        valid = True
+        for column in range(X.shape[1]):
+            value = (X[row, column] - low[column]) / span[column]
+            valid &= (abs(value) <= LARGEST_VALUE) & (abs(X[row, column]) <= LARGEST_VALUE)
+            scaled[row, column] = value
+        if not valid:
+            return row
+    return -1
+
+
+class Scaling:
+    """Maps rows to a new array of float64, and refuses values that no distance can use."""
+
+    def __init__(self, X: Floats, scale: bool) -> None:
+        self.low, self.span = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        if scale:
+            low, high = np.full((2, X.shape[1]), [[LARGEST_VALUE], [-LARGEST_VALUE]])
+            _bounds(np.ascontiguousarray(X), low, high)
+            self.low = low.clip(-LARGEST_VALUE)
+            # An infinite span maps a feature that is constant in training to 0 for queries too.
+            self.span = np.where(high > low, high - self.low, np.inf)
+
+    def __call__(self, X: Floats) -> Floats:
+        scaled = np.empty(X.shape)
+        row = _rescale(np.ascontiguousarray(X), self.low, self.span, scaled)
+        if row < 0:
+            return scaled
+        column = np.maximum(np.abs(X[row]), np.abs(scaled[row])).argmax()
+        value = X[row, column]
+        cause = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
+        raise ValueError(
+            f"X contains {cause} in row {row}, column {column} (counting from 0); values must lie "
+            f"within ±{LARGEST_VALUE:g}, before and after scaling."
+        )

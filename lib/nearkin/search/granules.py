@@ -1,0 +1,63 @@
+"""Granules as runs of each sorted feature, and searches by granular distance."""
+
+import numpy as np
+
+from nearkin.search.arrays import Floats, Ints
+from nearkin.search.index import NeighborIndex
+from nearkin.search.jit import hot_kernel
+from nearkin.search.metrics import GRANULAR_ABSOLUTE, GRANULAR_RELATIVE, granular
+from nearkin.search.ties import WIDEN
+
+_MOST_ROWS = 2**24  # The screen holds ranks as float32.
+
+
+@hot_kernel
+def _runs(columns: Floats, values: Floats, order: Ints, reach: float, runs: Floats) -> None:
+    """Both ends of a run only move up as the values do."""
+    n = columns.shape[1]
+    for feature in range(len(columns)):
+        column, start, stop = columns[feature], 0, 0
+        for row in order[feature]:
+            value = min(max(values[feature, row], column[0]), column[n - 1])
+            while value - column[start] > reach:
+                start += 1
+            while stop < n and column[stop] - value <= reach:
+                stop += 1
+            runs[2 * feature, row], runs[2 * feature + 1, row] = start, stop
+
+
+class Granulation:
+    """Training rows sorted by each feature: a granule is a run of one, so two ranks describe it."""
+
+    def __init__(self, X: Floats, delta: float) -> None:
+        if len(X) > _MOST_ROWS:
+            raise ValueError(f"Granules take at most {_MOST_ROWS:,} rows; got {len(X):,}.")
+        self.columns = X.T.copy()
+        self.columns.sort()
+        self.reach = delta * WIDEN
+
+    def runs(self, X: Floats) -> Floats:
+        """Start and stop of each row's granules, after clipping it to the training range."""
+        values = X.T.copy()
+        runs = np.empty((2 * len(values), len(X)))
+        _runs(self.columns, values, values.argsort(), self.reach, runs)
+        return runs.T.copy()
+
+
+class RunIndex(NeighborIndex):
+    """An index of runs. Its distances lack the constant divisor, which no vote depends on."""
+
+    def __init__(self, runs: Floats, y: Ints, relative: bool) -> None:
+        self.relative = relative
+        super().__init__(runs, y, p=1)
+
+    def _metric(self, p: float) -> int:
+        return GRANULAR_RELATIVE if self.relative else GRANULAR_ABSOLUTE
+
+
+@hot_kernel
+def fill_run_distances(rows: Floats, queries: Floats, relative: bool, out: Floats) -> None:
+    divisor = rows.shape[1] // 2 * (1 if relative else len(rows))
+    for query in range(len(queries)):
+        for row in range(len(rows)):
+            out[query, row] = granular(rows[row], queries[query], relative) / divisor

@@ -1,0 +1,171 @@
+"""The front of the search layer: training rows, ready to be searched."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nearkin.search.arrays import Bools, Floats, Ints
+from nearkin.search.balls import count_balls, find_farthest
+from nearkin.search.layout import lay_out
+from nearkin.search.metrics import CHEBYSHEV, EUCLIDEAN, MANHATTAN
+from nearkin.search.nearest import find_nearest
+from nearkin.search.neighbors import Neighbors
+
+LARGEST_VALUE = 1e150  # Squares of differences stay finite.
+
+
+class Balls(NamedTuple):
+    totals: Floats  # (balls, queries, classes), after empty balls have grown.
+    nearest: Floats  # (queries, classes): each class's nearest voter.
+    empty: Bools  # (balls, queries)
+
+
+def _matrix(name: str, values: ArrayLike) -> Floats:
+    matrix = np.ascontiguousarray(values, dtype=np.float64)
+    if matrix.ndim != 2 or not matrix.size:
+        raise ValueError(f"{name} must be a table with rows and columns; got shape {matrix.shape}.")
+    if not -LARGEST_VALUE <= matrix.min() <= matrix.max() <= LARGEST_VALUE:
+        raise ValueError(f"{name} contains NaN, infinity or a value beyond ±{LARGEST_VALUE:g}.")
+    return matrix
+
+
+class NeighborIndex:
+    """Training rows arranged for exact neighbor searches.
+
+    A search runs in the calling thread, and its memory grows with its queries. Inside a
+    `NeighborClassifier`, the base class splits queries into blocks and runs them on threads.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        Taken as given: neither scaled nor copied.
+    y : array-like of shape (n_samples,), optional
+        Class codes 0, 1, 2 and so on. All 0 if omitted.
+    p : float, default=2
+        The order of the Minkowski distance, from 1 to infinity.
+    n_classes : int, default=1
+        Report at least this many classes, even if `y` lacks the last ones.
+
+    Examples
+    --------
+    >>> from nearkin import NeighborIndex
+    >>> found = NeighborIndex([[0.0], [1.0], [5.0]]).nearest([[4.0]], k=2)
+    >>> found.rows, found.distances
+    (array([2, 1]), array([1., 3.]))
+    """
+
+    def __init__(
+        self, X: ArrayLike, y: ArrayLike | None = None, p: float = 2, *, n_classes: int = 1
+    ) -> None:
+        self.points = _matrix("X", X)
+        labels = np.zeros(len(self.points), np.int64) if y is None else np.asarray(y)
+        if labels.shape != (len(self.points),) or labels.dtype.kind not in "iu" or labels.min() < 0:
+            raise ValueError("y must hold one class code (0, 1, 2...) for each row of X.")
+        if not p >= 1:
+            raise ValueError(f"p must be at least 1; got {p!r}.")
+        self.labels = labels = labels.astype(np.int64)
+        self.class_sizes = np.bincount(labels, minlength=n_classes)
+        self.n_classes = len(self.class_sizes)
+        self.layout, self.items = lay_out(self.points, labels, self._metric(p), float(p))
+
+    def _metric(self, p: float) -> int:
+        return {1: MANHATTAN, np.inf: CHEBYSHEV}.get(p, EUCLIDEAN)
+
+    @cached_property
+    def zero(self) -> float:
+        """The distance to a centroid below which it counts as 0."""
+        return centroid_zero(self.points)
+
+    def checked(self, queries: ArrayLike, leave_out: ArrayLike | None) -> tuple[Floats, Ints]:
+        """The queries as a matrix, and a column of the items left out (no column if none are)."""
+        matrix = _matrix("queries", queries)
+        if matrix.shape[1] != self.points.shape[1]:
+            raise ValueError(
+                f"queries have {matrix.shape[1]} features, not {self.points.shape[1]}."
+            )
+        if leave_out is None:
+            return matrix, np.empty((len(matrix), 0), np.int64)
+        return matrix, self.items[np.asarray(leave_out)].reshape(len(matrix), 1)
+
+    def nearest(self, queries: ArrayLike, k: int, leave_out: ArrayLike | None = None) -> Neighbors:
+        """Find the k nearest rows of each query, and all that tie with the k-th.
+
+        Parameters
+        ----------
+        queries : array-like of shape (n_queries, n_features)
+        k : int
+            More than there are rows means all of them.
+        leave_out : array-like of shape (n_queries,), optional
+            For each query, the number of a training row to ignore. Its duplicates stay.
+        """
+        if k < 1:
+            raise ValueError(f"k must be at least 1; got {k!r}.")
+        matrix, taken = self.checked(queries, leave_out)
+        starts, items, distances, counts = find_nearest(self.layout, matrix, int(k), taken)
+        rows, labels = self.layout.rows[items], self.layout.labels[items]
+        k = min(int(k), len(self.points) - taken.shape[1])
+        return Neighbors(starts, rows, labels, distances, counts, self.n_classes, k)
+
+    def farthest(self, queries: ArrayLike) -> Floats:
+        """The distance from each query to its farthest row."""
+        return find_farthest(self.layout, self.checked(queries, None)[0])
+
+    def balls(self, queries: ArrayLike, radii: ArrayLike, leave_out: Ints | None = None) -> Balls:
+        """Count each class within some radii. An empty ball grows to the nearest row.
+
+        Parameters
+        ----------
+        queries, leave_out : array-like
+            As in `nearest`.
+        radii : array-like of shape (n_balls,) or (n_queries, n_balls)
+            Ascending for each query.
+        """
+        matrix, taken = self.checked(queries, leave_out)
+        table = np.atleast_1d(np.asarray(radii, np.float64))
+        table = np.broadcast_to(table, (len(matrix), table.shape[-1]))
+        if not (table.size and (table[:, 0] >= 0).all() and (table[:, 1:] >= table[:, :-1]).all()):
+            raise ValueError("radii must be non-negative and ascending.")
+        own = taken.max(axis=1, initial=-1)
+        totals, nearest = count_balls(self.layout, matrix, table, own, self.n_classes)
+        empty = ~totals.any(axis=2)
+        if (lonely := empty[0]).any():
+            found = self.nearest(
+                matrix[lonely], 1, None if leave_out is None else leave_out[lonely]
+            )
+            totals[:, lonely] += empty[:, lonely, None] * found.votes([1])
+            nearest[lonely] = np.minimum(nearest[lonely], found.nearest)
+        return Balls(totals, nearest, empty)
+
+
+def centroid_zero(X: Floats) -> float:
+    """Rounding leaves a centroid this far from a query that it meets exactly."""
+    return 1e-12 * float(np.ptp(X, axis=0).max())
+
+
+def class_indexes(X: ArrayLike, y: ArrayLike) -> list[NeighborIndex]:
+    """Build one Euclidean `NeighborIndex` for each class.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,)
+        Class codes 0, 1, 2 and so on, none missing.
+
+    Returns
+    -------
+    list of NeighborIndex
+
+    Examples
+    --------
+    >>> from nearkin import class_indexes
+    >>> [len(index.points) for index in class_indexes([[0.0], [1.0], [5.0]], [0, 0, 1])]
+    [2, 1]
+    """
+    points, labels = _matrix("X", X), np.asarray(y)
+    indexes = [NeighborIndex(points[labels == label]) for label in range(labels.max() + 1)]
+    zero = centroid_zero(points)
+    for index in indexes:
+        index.zero = zero
+    return indexes

@@ -1,0 +1,147 @@
+"""The k nearest items of each query, with all that tie with the k-th."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.search.arrays import Floats, Ints
+from nearkin.search.jit import helper, hot_kernel
+from nearkin.search.layout import Layout, Probe, probe_of
+from nearkin.search.metrics import distance
+from nearkin.search.scan import Scratch, scan, scratch_for
+from nearkin.search.ties import WIDEN
+
+
+class Found(NamedTuple):
+    """Query i has the entries from `starts[i]` to `starts[i + 1]`, nearest first up to ties."""
+
+    starts: Ints
+    items: Ints
+    distances: Floats
+    counts: Ints
+
+
+class _State(NamedTuple):
+    taken: Ints  # (queries, any): an entry withdraws one row of that item.
+    zero: float  # Distances up to this one tie.
+    distances: Floats  # (queries, k): a max-heap each,
+    items: Ints  # and their items.
+    spilled: Floats  # (capacity, 3): query, item and distance of ties that the heap cannot hold.
+    n_spilled: Ints
+
+
+@helper(forceinline=True)
+def rows_left(counts: Ints, taken: Ints, item: int) -> int:
+    left = counts[item]
+    for i in range(len(taken)):
+        left -= taken[i] == item
+    return left
+
+
+@helper(forceinline=True)
+def _replace_top(distances: Floats, items: Ints, size: int, new: float, item: int) -> None:
+    node = 0
+    while 2 * node + 1 < size:
+        child = 2 * node + 1
+        child += distances[min(child + 1, size - 1)] > distances[child]
+        if distances[child] <= new:
+            break
+        distances[node], items[node] = distances[child], items[child]
+        node = child
+    distances[node], items[node] = new, item
+
+
+@helper(forceinline=True)
+def item_distance(layout: Layout, probe: Probe, slot: int, item: int) -> float:
+    row, query = layout.points[layout.rows[item]], probe.points[probe.order[slot]]
+    return distance(layout.metric, layout.p, row, query)
+
+
+@helper(forceinline=True)
+def _offer(
+    state: _State, layout: Layout, probe: Probe, slot: int, item: int, _: float, radius: float
+) -> float:
+    query = probe.order[slot]
+    if state.taken.shape[1] and not rows_left(layout.counts, state.taken[query], item):
+        return radius
+    outside = item_distance(layout, probe, slot, item)
+    distances, items = state.distances[query], state.items[query]
+    if outside < distances[0]:
+        evicted = distances[0], items[0]
+        _replace_top(distances, items, len(items), outside, item)
+        outside, item = evicted
+        radius = min(radius, max(distances[0] * WIDEN, state.zero))
+    if outside <= radius and item >= 0:
+        at = state.n_spilled[0]
+        if at < len(state.spilled):
+            state.spilled[at, 0], state.spilled[at, 1], state.spilled[at, 2] = query, item, outside
+        state.n_spilled[0] = at + 1
+    return radius
+
+
+@hot_kernel
+def _search(layout: Layout, probe: Probe, scratch: Scratch, radii: Floats, state: _State) -> None:
+    # Any k items bound the k-th distance, and those beside the query's key bound it well.
+    k, n_items = state.items.shape[1], len(layout.rows)
+    for slot in range(len(probe.order)):
+        query, farthest, missing = probe.order[slot], 0.0, k
+        item = max(0, min(scratch.homes[slot] - k // 2, n_items - k - state.taken.shape[1]))
+        while missing and item < n_items:
+            if rows_left(layout.counts, state.taken[query], item):
+                farthest = max(farthest, item_distance(layout, probe, slot, item))
+                missing -= 1
+            item += 1
+        if not missing:
+            radii[query] = min(radii[query], max(farthest * WIDEN, state.zero))
+    scan(layout, probe, scratch, radii, False, _offer, state)
+
+
+@hot_kernel
+def _gather(counts: Ints, state: _State, radii: Floats, ends: Ints, found: Found) -> None:
+    """List each query's heap in ascending order, and then its ties."""
+    n_queries, k = state.items.shape
+    spilled = state.spilled[: state.n_spilled[0]]
+    for at in range(len(spilled)):
+        ends[int(spilled[at, 0])] += spilled[at, 2] <= radii[int(spilled[at, 0])]
+    for query in range(n_queries):
+        distances, items = state.distances[query], state.items[query]
+        for size in range(k - 1, 0, -1):
+            top = distances[0], items[0]
+            _replace_top(distances, items, size, distances[size], items[size])
+            distances[size], items[size] = top
+        end = found.starts[query]
+        for rank in range(k):
+            if items[rank] >= 0 and distances[rank] <= radii[query]:
+                found.items[end], found.distances[end] = items[rank], distances[rank]
+                end += 1
+        found.starts[query + 1], ends[query] = end + ends[query], end
+    for at in range(len(spilled)):
+        query = int(spilled[at, 0])
+        if spilled[at, 2] <= radii[query]:
+            found.items[ends[query]] = int(spilled[at, 1])
+            found.distances[ends[query]] = spilled[at, 2]
+            ends[query] += 1
+    for query in range(n_queries):
+        for at in range(found.starts[query], found.starts[query + 1]):
+            found.counts[at] = rows_left(counts, state.taken[query], found.items[at])
+
+
+def find_nearest(layout: Layout, queries: Floats, k: int, taken: Ints, zero: float = 0.0) -> Found:
+    """Search for k items, which hold at least k rows. `taken` and `zero` are as in `_State`."""
+    n, k = len(queries), min(k, len(layout.rows))
+    probe = probe_of(layout, queries)
+    scratch, radii = scratch_for(layout, probe), np.full(n, np.inf)
+    capacity = 4 * n * (k + 16)
+    while True:  # Twice if the ties overflow: the first pass counts them and settles the radii.
+        heaps = np.full((n, k), np.inf), np.full((n, k), -1, np.int64)
+        state = _State(taken, zero, *heaps, np.empty((capacity, 3)), np.zeros(1, np.int64))
+        _search(layout, probe, scratch, radii, state)
+        if state.n_spilled[0] <= capacity:
+            break
+        capacity = state.n_spilled[0]
+    most = n * k + state.n_spilled[0]
+    starts = np.zeros(n + 1, np.int64)
+    found = Found(starts, np.empty(most, np.int64), np.empty(most), np.empty(most, np.int64))
+    _gather(layout.counts, state, radii, np.zeros(n, np.int64), found)
+    end = starts[-1]
+    return Found(starts, found.items[:end], found.distances[:end], found.counts[:end])

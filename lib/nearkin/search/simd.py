@@ -1,0 +1,183 @@
+"""Register tiles for numba: small matrices that live in vector registers.
+
+A tile has one row or `TILE_ROWS` rows of 128 bytes: 32 float32 or 16 float64. Arithmetic is
+elementwise and a single row broadcasts, as in NumPy. LLVM maps tiles onto whatever vector unit
+the machine has. Arrays are contiguous, positions are flat, and nothing checks bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+SINGLE_LANES = 32
+DOUBLE_LANES = 16
+
+# As many rows as leave a few registers free: twelve accumulators either way.
+TILE_ROWS = 6 if binding.get_host_cpu_features().get("avx512f") else 3
+
+
+class Tile(types.Type):
+    def __init__(self, dtype: types.Float, rows: int = 1) -> None:
+        self.dtype, self.rows = dtype, rows
+        single = dtype == types.float32
+        self.lanes = SINGLE_LANES if single else DOUBLE_LANES
+        self.vector = ir.VectorType(ir.FloatType() if single else ir.DoubleType(), self.lanes)
+        super().__init__(name=f"Tile({dtype}, {rows})")
+
+    def pack(self, builder: Any, vectors: list[Any]) -> Any:
+        value = ir.ArrayType(self.vector, self.rows)(ir.Undefined)
+        for row, vector in enumerate(vectors):
+            value = builder.insert_value(value, vector, row)
+        return value
+
+    def unpack(self, builder: Any, value: Any, rows: int) -> list[Any]:
+        return [builder.extract_value(value, row % self.rows) for row in range(rows)]
+
+    def fill(self, builder: Any, scalar: Any) -> Any:
+        first = builder.insert_element(self.vector(ir.Undefined), scalar, ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), self.lanes)(None))
+
+
+@register_model(Tile)
+class _TileModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, tile: Tile) -> None:
+        super().__init__(manager, tile, ir.ArrayType(tile.vector, tile.rows))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [at])
+
+
+def _row_pairs(builder: Any, signature: Any, values: Any) -> list[tuple[Any, Any]]:
+    left, right = signature.args
+    rows = max(left.rows, right.rows)
+    lefts, rights = left.unpack(builder, values[0], rows), right.unpack(builder, values[1], rows)
+    return list(zip(lefts, rights, strict=True))
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    """The row that starts at `at`."""
+    tile = Tile(array.dtype)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(context, builder, array, *values)
+        vector = builder.load(builder.bitcast(address, tile.vector.as_pointer()), align=1)
+        return tile.pack(builder, [vector])
+
+    return tile(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, tile: Any) -> Any:
+    """Write the rows one after another, from `at`."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(context, builder, array, *values[:2])
+        first = builder.bitcast(address, tile.vector.as_pointer())
+        for row, vector in enumerate(tile.unpack(builder, values[2], tile.rows)):
+            builder.store(vector, builder.gep(first, [ir.IntType(32)(row)]), align=1)
+
+    return types.void(array, types.intp, tile), emit
+
+
+@intrinsic
+def splat(_: Any, scalar: Any) -> Any:
+    """One row, filled with a scalar."""
+    tile = Tile(scalar)
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return tile.pack(builder, [tile.fill(builder, values[0])])
+
+    return tile(scalar), emit
+
+
+@intrinsic
+def spread(_: Any, array: Any, at: Any, stride: Any) -> Any:
+    """`TILE_ROWS` rows, row r filled with the element at `at + r * stride`."""
+    tile = Tile(array.dtype, TILE_ROWS)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address, vectors = _address(context, builder, array, *values[:2]), []
+        for _ in range(TILE_ROWS):
+            vectors.append(tile.fill(builder, builder.load(address)))
+            address = builder.gep(address, [values[2]])
+        return tile.pack(builder, vectors)
+
+    return tile(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def repeat(_: Any, row: Any) -> Any:
+    """`TILE_ROWS` copies of one row."""
+    tile = Tile(row.dtype, TILE_ROWS)
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return tile.pack(builder, row.unpack(builder, values[0], TILE_ROWS))
+
+    return tile(row), emit
+
+
+@intrinsic
+def lanes_at_most(_: Any, left: Any, right: Any) -> Any:
+    """A bit for each lane where left <= right in some row. NaN sets no bit."""
+
+    def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        found = ir.VectorType(ir.IntType(1), left.lanes)(None)
+        for pair in _row_pairs(builder, signature, values):
+            found = builder.or_(found, builder.fcmp_ordered("<=", *pair))
+        return builder.zext(builder.bitcast(found, ir.IntType(left.lanes)), ir.IntType(64))
+
+    return types.int64(left, right), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), emit
+
+
+def _elementwise(function: Any, emit_row: Callable[[Any, Any, Any], Any]) -> None:
+    @type_callable(function)
+    def _type(_: Any) -> Any:
+        def result(left: Any, right: Any) -> Tile | None:
+            if isinstance(left, Tile) and isinstance(right, Tile) and left.dtype == right.dtype:
+                return Tile(left.dtype, max(left.rows, right.rows))
+            return None
+
+        return result
+
+    @lower_builtin(function, Tile, Tile)
+    def _emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = _row_pairs(builder, signature, values)
+        return signature.return_type.pack(builder, [emit_row(builder, *pair) for pair in pairs])
+
+
+def minimum(new: Any, old: Any) -> Any:
+    """The smaller in each lane; `old` where `new` is NaN. For kernels only."""
+
+
+def maximum(new: Any, old: Any) -> Any:
+    """The larger in each lane; `old` where `new` is NaN. For kernels only."""
+
+
+def at_most(left: Any, right: Any) -> Any:
+    """1 in each lane where left <= right, else 0. For kernels only."""
+
+
+_FUSE = ("contract",)
+_elementwise(operator.add, lambda b, x, y: b.fadd(x, y, flags=_FUSE))
+_elementwise(operator.sub, lambda b, x, y: b.fsub(x, y, flags=_FUSE))
+_elementwise(operator.mul, lambda b, x, y: b.fmul(x, y, flags=_FUSE))
+_elementwise(operator.truediv, lambda b, x, y: b.fdiv(x, y))
+_elementwise(minimum, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+_elementwise(maximum, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+_elementwise(at_most, lambda b, x, y: b.uitofp(b.fcmp_ordered("<=", x, y), x.type))
