@@ -17,12 +17,13 @@ latex:
 
 sphinx:
   config:
-    # Jupyter Book's own list, less sphinx_thebe and sphinx_comments, which fetch from other sites.
+    # Jupyter Book's own list, without sphinx_thebe, whose script fetches from another site.
     extensions:
       - myst_nb
       - jupyter_book
       - sphinx_external_toc
       - sphinx_book_theme
+      - sphinx_comments
       - sphinx_copybutton
       - sphinx_design
       - sphinx_togglebutton

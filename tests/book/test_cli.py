@@ -59,6 +59,7 @@ def root(tmp_path, monkeypatch):
         notebook = new_notebook(cells=cells, metadata=metadata)
         nbformat.write(notebook, root / "chapters" / f"{name}.ipynb")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("nearkin.book.runner.inputs.LIBRARY", root)
     return root
 
 

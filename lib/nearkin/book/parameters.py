@@ -37,7 +37,21 @@ VALID: dict[str, Range | tuple[str, ...]] = {
     "n_repeats": Range(1),
     "n_splits": Range(2),
     "n_reducts": Range(1),
+    "n_candidates": Range(1),
+    "candidate_counts": Range(1),
+    "radius_rules": ("fixed", "relative"),
+    "max_ks": Range(1),
+    "orders": Range(1),
+    "noise_rates": Range(0, 1),
     "max_rows": Range(20),
+    "n_inner": Range(2),
+    "scoring": ("accuracy", "balanced_accuracy", "f1_macro"),
+    "decays": Range(0, 10),
+    "methods": (
+        *("KNN", "VKNGA", "VKNGR", "NEC", "NDERR", "ELNDERR", "NNC-AR", "KNCN", "LWKNCN", "LMKNN"),
+        *("LMKNCN", "PNN", "EK-NN", "BK-NN", "scikit-learn KNN", "SVM", "Random forest"),
+        "Gradient boosting",
+    ),
 }
 
 _KINDS = {

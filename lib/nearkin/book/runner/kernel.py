@@ -101,6 +101,7 @@ class Execution:
         execution = self
         results = {"NEARKIN_RESULTS": str(self.folder.absolute() / "results")}
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        command.append("--log-level=CRITICAL")  # It would log its own shutdown as an error.
 
         class Manager(AsyncKernelManager):
             # The name "python3" may stand for another environment's kernel.
