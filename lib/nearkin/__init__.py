@@ -21,7 +21,12 @@ from nearkin.search.chains import Chain, centroid_chain
 from nearkin.search.index import NeighborIndex, class_indexes
 from nearkin.search.neighbors import Neighbors
 from nearkin.search.ties import vote, vote_by_score
+from nearkin.study.comparison import compare, run_comparison
+from nearkin.study.contenders import standard_contenders
 from nearkin.study.datasets import list_datasets, load_dataset
+from nearkin.study.encoding import table_encoder
+from nearkin.study.fanout import sweep_tables, use_scheduler
+from nearkin.study.folds import Folds
 from nearkin.study.reading import read_table
 from nearkin.study.scoring import (
     error_rate,
@@ -33,6 +38,7 @@ from nearkin.study.scoring import (
 )
 from nearkin.study.search_cv import SweepSearchCV
 from nearkin.study.sweep import sweep
+from nearkin.study.tables import open_table, open_tables
 
 __all__ = [
     "OUTLIER",
@@ -40,6 +46,7 @@ __all__ = [
     "BKNNClassifier",
     "Chain",
     "EKNNClassifier",
+    "Folds",
     "GranularKNNClassifier",
     "GranularVector",
     "KNCNClassifier",
@@ -56,6 +63,7 @@ __all__ = [
     "SweepSearchCV",
     "centroid_chain",
     "class_indexes",
+    "compare",
     "error_rate",
     "get_scorer",
     "granular_distances",
@@ -64,11 +72,18 @@ __all__ = [
     "list_datasets",
     "load_dataset",
     "nder",
+    "open_table",
+    "open_tables",
     "read_table",
     "rejection_rate",
+    "run_comparison",
     "set_size",
     "set_utility",
+    "standard_contenders",
     "sweep",
+    "sweep_tables",
+    "table_encoder",
+    "use_scheduler",
     "vote",
     "vote_by_score",
 ]

@@ -37,7 +37,7 @@ _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", 
 
 
 def number(cell: str, decimal: str) -> float | None:
-    """Read a number with this decimal mark, perhaps with thousands, a currency or a percent sign."""
+    """Read a number with this decimal mark, and perhaps thousands, a currency or a percent."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     found = _NUMBER[decimal].fullmatch(cell)

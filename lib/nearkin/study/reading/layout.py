@@ -19,6 +19,7 @@ class Layout(NamedTuple):
 
     names: list[str]
     start: int
+    notes: tuple[str, ...] = ()
 
 
 def find_layout(head: list[Row]) -> Layout:
@@ -30,7 +31,8 @@ def find_layout(head: list[Row]) -> Layout:
         raise ValueError("found no table with at least two columns and two rows of data")
     columns = [_Column([head[at][j] for at in wide if j < len(head[at])]) for j in range(width)]
     if not _holds_names(head[wide[0]], columns):
-        return Layout([""] * width, wide[0])
+        note = "There is no header, so the columns are called x0, x1 and so on."
+        return Layout([""] * width, wide[0], (note, *_skipped(head[: wide[0]])))
     # A title, group names or units may stand beside the header. Data with a stray word must not
     # be taken for them, so the last of these rows has nothing in common with the data.
     doubtful = takewhile(lambda at: sum(_votes(head[at], columns)) >= 0, wide[1:-1])
@@ -40,10 +42,11 @@ def find_layout(head: list[Row]) -> Layout:
     def fitness(at: int) -> tuple[bool, int, bool]:
         return _names_label(head[at]), len(set(head[at]) - {""}), bool(head[at + 1])
 
-    names = head[max(above, key=fitness)]
+    header = max(above, key=fitness)
+    names, notes = head[header], _skipped(head[:header] + head[header + 1 : last + 1])
     if len(names) == width - 1 and names[0]:  # R leaves the column of row names unnamed.
         names = ["", *names]
-    return Layout(names + [""] * (width - len(names)), above[-1] + 1)
+    return Layout(names + [""] * (width - len(names)), last + 1, notes)
 
 
 def read_body(source: Delimited, layout: Layout, text: list[int], decimal: str) -> pd.DataFrame:
@@ -83,6 +86,11 @@ class _Column:
         if not cell or not self.repeats:
             return 0
         return 1 if self.counts[cell] == 1 else -1
+
+
+def _skipped(rows: list[Row]) -> tuple[str, ...]:
+    count = sum(map(bool, rows))
+    return (f"Lines skipped above the data, such as a title or units: {count}.",) if count else ()
 
 
 def _votes(row: Row, columns: list[_Column]) -> list[int]:

@@ -85,27 +85,21 @@ def _read(opened: Delimited | pd.DataFrame, target: Column, groups: Column) -> C
     source = opened if isinstance(opened, Delimited) else Delimited("", names=list(opened.columns))
     head = source.head()
     layout = Layout(source.names, 0) if source.names else find_layout(head)
-    decimal = cells.decimal_mark((c for row in head for c in row[:50]), source.delimiter)
+    decimal = cells.decimal_mark((cell for row in head for cell in row[:50]), source.delimiter)
     names = _distinct(layout.names)
-    label, group = _label_and_group(
-        names, source.target if target in (None, "") else target, groups
-    )
-    as_written = [at for at in (label, group, *source.nominal) if at is not None]
-    body = read_body(source, layout, as_written, decimal or ".") if opened is source else opened
-    body = body.set_axis(names, axis=1).set_axis(body.index + (opened is not source))
+    target = source.target if target in (None, "") else target
+    label, group = _label_and_group(names, target, groups)
+    if isinstance(opened, Delimited):
+        as_written = [at for at in (label, group, *source.nominal) if at is not None]
+        body = read_body(source, layout, as_written, decimal or ".").set_axis(names, axis=1)
+    else:
+        body = opened.set_axis(opened.index + 1)
+    notes = [*source.notes, *layout.notes, f"The label is the column {names[label]}."]
 
-    notes = list(source.notes)
-    if not any(layout.names):
-        notes.append("There is no header, so the columns are called x0, x1 and so on.")
-    if n_above := sum(map(bool, head[: layout.start])) - any(layout.names) * bool(layout.start):
-        notes.append(f"Lines above the data that are skipped, apart from a header: {n_above}.")
-    notes.append(f"The label is the column {names[label]}.")
-    labels = cells.as_text(body.iloc[:, label]).dropna()
-    unlabeled = body.drop(index=labels.index).map(lambda c: pd.notna(c) and bool(str(c).strip()))
-    if n_unlabeled := int(unlabeled.any(axis=1).sum()):
+    labels = cells.as_text(body[names[label]]).dropna()
+    if n_unlabeled := _count_filled(body.drop(index=labels.index)):
         notes.append(f"Rows left out for want of a label: {n_unlabeled:,}.")
-    y = roles.as_labels(labels, decimal or ".")
-    body = body.loc[labels.index] if len(labels) < len(body) else body
+    y, body = roles.as_labels(labels, decimal or "."), body.loc[labels.index]
     roles.refuse_totals(body.iloc[-1], y)
 
     features = {
@@ -118,7 +112,7 @@ def _read(opened: Delimited | pd.DataFrame, target: Column, groups: Column) -> C
     X = _without_identifiers(features, layout.names, notes)
     if group is None:
         return Contents(X, y, None, notes, n_unlabeled)
-    members = cells.as_text(body.iloc[:, group])
+    members = cells.as_text(body[names[group]])
     if members.isna().any():
         raise ValueError(f"row {members.isna().idxmax()} has no group in column {members.name!r}")
     notes.append(f"Rows with the same {members.name} stay in one fold.")
@@ -127,11 +121,16 @@ def _read(opened: Delimited | pd.DataFrame, target: Column, groups: Column) -> C
 
 def _label_and_group(names: list[str], target: Column, groups: Column) -> tuple[int, int | None]:
     group = None if groups is None or groups == "" else roles.find_column(names, groups)
-    if target is None:
-        return roles.default_label(names, group), group
-    if (label := roles.find_column(names, target)) == group:
+    label = (
+        roles.default_label(names, group) if target is None else roles.find_column(names, target)
+    )
+    if label == group:
         raise ValueError(f"the column {names[label]!r} cannot be both the label and the groups")
     return label, group
+
+
+def _count_filled(rows: pd.DataFrame) -> int:
+    return int(rows.map(lambda cell: pd.notna(cell) and bool(str(cell).strip())).any(axis=1).sum())
 
 
 def _without_identifiers(

@@ -37,7 +37,7 @@ def find_column(names: list[str], wanted: str | int) -> int:
 
 
 def default_label(names: list[str], groups: int | None) -> int:
-    """Find the column called class, label or target, in that order; else the last but for groups."""
+    """Find the column called class, label or target; else the last that is not the groups."""
     others = [at for at in range(len(names)) if at != groups]
     named = [at for wanted in LABEL_NAMES for at in others if names[at].lower() == wanted]
     return named[0] if named else others[-1]
