@@ -9,7 +9,7 @@ _MODULES = {
     "maps": ["draw_ball", "draw_classes", "plot_decisions"],
     "plots": ["plot_bars", "plot_curves", "plot_heatmap", "plot_points"],
     "report": ["Report"],
-    "summaries": ["mean_table", "paired"],
+    "summaries": ["describe_gain", "mean_gain", "mean_table", "paired"],
     "text": ["listing"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

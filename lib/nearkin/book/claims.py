@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from html import escape
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from nearkin.book.summaries import ROUNDING, setting_means
 from nearkin.book.text import listing
 from nearkin.study.intervals import Interval, central_interval, corrected_interval, share_interval
 
@@ -22,7 +23,6 @@ RULES = {
     "printed": "Reproduced if the printed figure lies in the central 95% of what the paper's "
     "protocol gives over random splits.",
 }
-ROUNDING = 1e-9  # Equal means differ by this much when summed in another order.
 PRINTED_ROUNDING = 5e-5  # Papers print four decimals.
 _NOT_RUN = "The parameters in force leave out its data or its settings."
 
@@ -81,7 +81,7 @@ class Claim:
         holds = outcomes if outcomes.dtype == bool else setting_means(outcomes) > ROUNDING
         interval = share_interval(holds.groupby("dataset").mean())
         judged = self.within(interval, low=0.5, rule=RULES["mostly"])
-        return replace(judged, ours=f"{holds.sum()} of {len(holds)}; share {interval:.2f}")
+        return replace(judged, ours=f"{holds.sum()} of {len(holds)} settings, share {interval:.2f}")
 
     def printed(self, value: float, samples: ArrayLike) -> "Claim":
         """Judge a printed figure by what the paper's protocol gives over random splits."""
@@ -110,18 +110,20 @@ class Claim:
         verdict = "reproduced" if holds else "not reproduced"
         return replace(self, ours=ours, rule=rule, verdict=verdict)
 
+    def all_of(self, parts: Mapping[str, "Claim"]) -> "Claim":
+        """Join judged parts by name: it fails if any part fails, and holds only if all hold."""
+        order = ["not testable", "not reproduced", "inconclusive", "reproduced"]
+        weakest = min(parts.values(), key=lambda part: (order.index(part.verdict), part.estimate))
+        if weakest.verdict == "not testable":
+            return self.untestable(weakest.ours)
+        return replace(weakest, ours="; ".join(f"{name}: {p.ours}" for name, p in parts.items()))
+
     def untestable(self, reason: str) -> "Claim":
         """Give the reason why there is no verdict."""
         return Claim(self.claim, self.section, self.basis, self.paper, ours=reason)
 
     def _measured(self, interval: Interval) -> "Claim":
         return replace(self, estimate=interval.mean, low=interval.low, high=interval.high)
-
-
-def setting_means(differences: pd.Series) -> pd.Series:
-    """Average what `paired` gives over the folds."""
-    settings = [level for level in differences.index.names if level != "fold"]
-    return differences.groupby(settings, sort=False).mean()
 
 
 def tally(verdicts: Iterable[str]) -> str:
@@ -138,7 +140,7 @@ def tally(verdicts: Iterable[str]) -> str:
 
 def claims_html(claims: pd.DataFrame) -> str:
     """Give claims as a table of three columns, which a phone can show, with their rules below."""
-    claims = claims.fillna("").astype(str).map(escape)
+    claims = claims.astype(object).fillna("").astype(str).map(escape)
     rules = [rule for rule in dict.fromkeys(claims.get("rule", [])) if rule]
     rows = []
     for row in claims.to_dict("records"):

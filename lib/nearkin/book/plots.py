@@ -20,18 +20,7 @@ from nearkin.book.figures import (
     series_styles,
     short_label,
 )
-
-_AXIS_NAMES = {
-    "n_neighbors": "k",
-    "n_estimators": "reducts",
-    "n_candidates": "F",
-    "max_neighbors": "largest K",
-    "delta": "δ",
-    "eta": "η",
-    "gamma_accept": "γ accept",
-    "gamma_reject": "γ reject",
-    "f1_macro": "macro F1",
-}
+from nearkin.book.text import column_label
 
 
 @mpl.rc_context(STYLE)
@@ -88,7 +77,7 @@ def plot_curves(
         _finish_axes(ax, log_x)
     if "fold" in scores:
         figure.set_label("Bands span one standard deviation over the folds, each way.")
-    return _finish(figure, xlabel or _axis_name(x), ylabel or _axis_name(y))
+    return _finish(figure, xlabel or column_label(x), ylabel or column_label(y))
 
 
 @mpl.rc_context(STYLE)
@@ -115,7 +104,7 @@ def plot_points(
         for name, rows in _groups(part, by):
             ax.plot(rows[x], rows[y], ls="", ms=7, label=_series_label(by, name), **styles[name])
         _finish_axes(ax, log_x)
-    return _finish(figure, _axis_name(x), _axis_name(y))
+    return _finish(figure, column_label(x), column_label(y))
 
 
 @mpl.rc_context(STYLE)
@@ -152,8 +141,8 @@ def plot_heatmap(
             color = "black" if image.norm(cell) > 0.5 else "white"
             text = f"{cell:.0f}" if cell % 1 == 0 else f"{cell:.2f}"
             ax.text(column, row, text, color=color, ha="center", va="center")
-    figure.suptitle(f"Color: {label or _axis_name(value)}", fontsize="medium")
-    return _finish(figure, _axis_name(x), _axis_name(y))
+    figure.suptitle(f"Color: {label or column_label(value)}", fontsize="medium")
+    return _finish(figure, column_label(x), column_label(y))
 
 
 @mpl.rc_context(STYLE)
@@ -189,7 +178,7 @@ def plot_bars(
         ax.set_yticks(range(len(names)), [short_label(n, width) for n in names], parse_math=False)
         ax.set_ylim(len(names) - 0.5, -0.5)
         ax.grid(axis="x")
-    return _finish(figure, label or _axis_name(value), "")
+    return _finish(figure, label or column_label(value), "")
 
 
 def _draw_curve(ax: Axes, rows: pd.DataFrame, x: str, y: str, style: dict[str, Any]) -> None:
@@ -227,13 +216,9 @@ def _styles(frame: pd.DataFrame, by: str | None) -> dict[Any, dict[str, Any]]:
     return series_styles(frame[by].dropna().unique())
 
 
-def _axis_name(column: str) -> str:
-    return _AXIS_NAMES.get(column, column.replace("_", " "))
-
-
 def _series_label(column: str | None, name: Any) -> str:
     named = isinstance(name, str) or column is None
-    return legend_label(name) if named else f"{_axis_name(str(column))} = {legend_label(name)}"
+    return legend_label(name) if named else f"{column_label(str(column))} = {legend_label(name)}"
 
 
 def _finish_axes(ax: Axes, log_x: bool) -> None:

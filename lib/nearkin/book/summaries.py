@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from nearkin.study.intervals import corrected_interval
+from nearkin.book.text import column_label, listing
+from nearkin.study.intervals import Interval, corrected_interval
+
+ROUNDING = 1e-9  # Equal means differ by less than this when summed in another order.
 
 
 def paired(
@@ -82,3 +85,45 @@ def mean_table(
     cells = folds.groupby(["dataset", by], sort=False).apply(corrected_interval, test_share)
     table = cells.unstack().reindex(index=scores["dataset"].unique(), columns=scores[by].unique())
     return table.rename_axis(index="dataset", columns=None)
+
+
+def setting_means(differences: pd.Series) -> pd.Series:
+    """Average what `paired` gives over the folds."""
+    settings = [level for level in differences.index.names if level != "fold"]
+    return differences.groupby(settings, sort=False).mean()
+
+
+def mean_gain(differences: pd.Series, test_share: float) -> Interval:
+    """Average what `paired` gives within each fold, and give the corrected 95% interval.
+
+    Examples
+    --------
+    >>> differences = pd.Series([0.1, 0.1], pd.Index([0, 1], name="fold"))
+    >>> print(mean_gain(differences, 1 / 2))
+    0.100 [0.100, 0.100]
+    """
+    return corrected_interval(differences.groupby("fold").mean(), test_share)
+
+
+def describe_gain(
+    scores: pd.DataFrame, first: str, second: str, test_share: float, score: str = "accuracy"
+) -> str:
+    """Say in two sentences how one method compares with another, overall and on each data set.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"method": list("aabb"), "fold": [0, 1] * 2, "dataset": "iris"})
+    >>> print(describe_gain(scores.assign(accuracy=[1, 1, 0.9, 0.9]), "a", "b", 1 / 2))
+    ... # doctest: +NORMALIZE_WHITESPACE
+    a minus b averages +10.0 [+10.0, +10.0] points of accuracy.
+    Set by set, the 95% interval is above zero on iris, and below zero on none.
+    """
+    gains = 100 * paired(scores, first, second, score=score)
+    each = {name: mean_gain(one, test_share) for name, one in gains.groupby("dataset", sort=False)}
+    above = listing(name for name, gain in each.items() if gain.low > ROUNDING)
+    below = listing(name for name, gain in each.items() if gain.high < -ROUNDING)
+    return (
+        f"{first} minus {second} averages {mean_gain(gains, test_share):+z.1f} points of "
+        f"{column_label(score)}. Set by set, the 95% interval is above zero on {above}, "
+        f"and below zero on {below}."
+    )

@@ -12,6 +12,17 @@ from pandas.api.types import is_numeric_dtype
 
 from nearkin.study.intervals import Interval
 
+_LABELS = {
+    "n_neighbors": "k",
+    "n_estimators": "reducts",
+    "n_candidates": "F",
+    "max_neighbors": "largest K",
+    "delta": "δ",
+    "eta": "η",
+    "gamma_accept": "γ accept",
+    "gamma_reject": "γ reject",
+    "f1_macro": "macro F1",
+}
 _MARKDOWN = str.maketrans({mark: f"\\{mark}" for mark in string.punctuation})
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -34,6 +45,11 @@ def listing(items: Iterable[object]) -> str:
     """
     *first, last = [str(item) for item in items] or ["none"]
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def column_label(column: str) -> str:
+    """Name a parameter or a score as the book's prose does."""
+    return _LABELS.get(column, column.replace("_", " "))
 
 
 def markdown_text(text: str) -> str:

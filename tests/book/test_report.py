@@ -1,0 +1,71 @@
+import matplotlib as mpl
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from nearkin.book import Claim, Report, panels
+from nearkin.study.folds import Folds
+
+
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    monkeypatch.setenv("NEARKIN_RESULTS", str(tmp_path))
+    monkeypatch.setenv("NEARKIN_LINKS", "demo-")
+    with mpl.rc_context():
+        yield Report("demo", {"In": ["ks: list[int] = [1]"], "ks": "[1,3]"})
+
+
+@pytest.fixture
+def page(monkeypatch):
+    shown = []
+    monkeypatch.setattr(
+        "nearkin.book.report.display", lambda data, raw: shown.append(data["text/html"])
+    )
+    return lambda: BeautifulSoup("".join(shown), "html.parser")
+
+
+def test_parameters_are_shown_and_written_as_checked(report, page, tmp_path):
+    report.parameters()
+    assert [cell.text for cell in page().find_all("td")] == ["ks", "[1, 3]"]
+    assert pd.read_csv(tmp_path / "parameters.csv")["value"].tolist() == ["[1, 3]"]
+
+
+def test_readers_text_never_becomes_markup(report, page):
+    text = '"><script>x</script>'
+    report.say(text)
+    report.code(text)
+    report.figure(panels()[0], "figure", text)
+    report.claims([Claim(text, text, text, text).exact(True, text, text)])
+    report.finding(text)
+    assert not page().find_all("script")
+    assert page().img["alt"] == text
+    assert page().text.count(text) == 10
+
+
+def test_claims_accumulate_and_a_repeated_cell_adds_none(report, page, tmp_path):
+    first, second = Claim("A.", "1", "data"), Claim("B.", "2", "data")
+    for claim in (first.exact(False, ""), second, first.exact(True, "")):
+        report.claims([claim])
+    written = pd.read_csv(tmp_path / "claims.csv")[["chapter", "claim", "verdict"]]
+    assert written.to_numpy().tolist() == [
+        ["demo", "A.", "reproduced"],
+        ["demo", "B.", "not testable"],
+    ]
+    assert len(page().find_all(id="nk-claims")) == 1
+
+
+def test_every_written_file_has_a_link(report, page, tmp_path):
+    report.table(pd.DataFrame({"a": [1]}), "table", "A table.")
+    report.figure(panels()[0], "figure", "A figure.")
+    report.rerun(ks=[1, 5])
+    links = {link["href"] for link in page().find_all("a")}
+    assert links == {"demo-table.csv", "demo-table.tex", "demo-figure.pdf"}
+    assert links == {f"demo-{file.name}" for file in tmp_path.iterdir()}
+    assert page().pre.text == "nearkin run demo -p ks '[1, 5]' --out results"
+
+
+def test_exported_folds_give_back_the_test_rows(report, tmp_path):
+    splits = list(Folds(2).split(range(6), list("aaabbb")))
+    report.folds({"iris": splits})
+    rows = pd.read_csv(tmp_path / "folds.csv")["test_rows"]
+    assert [[int(row) for row in line.split()] for line in rows] == [list(t) for _, t in splits]

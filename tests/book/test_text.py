@@ -1,0 +1,60 @@
+import csv
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from nearkin.book.text import html_table, latex_table, latex_text, markdown_text, write_csv
+from nearkin.study.intervals import Interval
+
+AWKWARD = ["<script>", "$x_1$", "{{x}}", "a|b", "=1+1", "类别", "*a* [b](c) `d` &amp;", "# 1."]
+
+
+def written(frame, folder):
+    write_csv(frame, folder / "table.csv")
+    with (folder / "table.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_markdown_renders_as_the_same_text(text):
+    html = MarkdownIt().use(dollarmath_plugin).render(markdown_text(text))
+    page = BeautifulSoup(html, "html.parser")
+    assert [tag.name for tag in page.find_all()] == ["p"]
+    assert page.p.text == text
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_html_header_cell_and_caption_stay_text(text):
+    page = BeautifulSoup(html_table(pd.DataFrame({text: [text]}), text), "html.parser")
+    assert page.th.text == page.td.text == page.p.text == text
+
+
+def test_spreadsheet_formulas_are_defused_and_numbers_are_not(tmp_path):
+    frame = pd.DataFrame({"=a": ["=1+1", "@x", "-1", "-1+2", "a\r=b", "类别"], "n": -0.5})
+    header, *rows = written(frame, tmp_path)
+    assert header == ["'=a", "n"]
+    assert [row[0] for row in rows] == ["'=1+1", "'@x", "-1", "'-1+2", "a\r=b", "类别"]
+    assert {row[1] for row in rows} == {"-0.5"}
+
+
+def test_csv_splits_an_interval_and_keeps_a_named_index(tmp_path):
+    frame = pd.DataFrame({"KNN": [Interval(0.5, 0.25, 0.75)]}, pd.Index(["iris"], name="dataset"))
+    assert written(frame, tmp_path) == [
+        ["dataset", "KNN", "KNN_low", "KNN_high"],
+        ["iris", "0.5", "0.25", "0.75"],
+    ]
+
+
+def test_latex_commands_stay_text():
+    assert latex_text(r"\input{x} $a_1$ 5% a|b") == (
+        r"\textbackslash{}input\{x\} \$a\_1\$ 5\% a\textbar{}b"
+    )
+
+
+def test_latex_table_rounds_and_right_aligns_numbers():
+    lines = latex_table(pd.DataFrame({"a&b": ["[x]"], "n": [0.12345]}), "δ", 2).splitlines()
+    expected = {r"\caption{$\delta$}", r"\begin{tabular}{lr}", r"a\&b & n \\", r"{[}x{]} & 0.12 \\"}
+    assert expected <= set(lines)
