@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import naive
+from nearkin import EKNNClassifier, load_dataset
+from problems import every_problem, fit_on_a_line, make_problem
+
+
+@pytest.fixture(scope="module")
+def wine():
+    """Wine's even rows to train and odd rows to test, as run through R's evclass 2.0.2."""
+    X, y = (part.to_numpy() for part in load_dataset("wine"))
+    return X[::2], y[::2], X[1::2], y[1::2]
+
+
+@every_problem
+def test_eknn_follows_its_definition(problem):
+    gammas = naive.starting_gammas(problem.train)
+    for k, alpha in [(1, 0.95), (4, 0.6), (50, 0.95)]:
+        model = problem.fit(EKNNClassifier, n_neighbors=k, alpha=alpha, optimize=False)
+        np.testing.assert_allclose(model.gamma_, gammas, rtol=1e-9)
+        rule = {"gammas": gammas, "n_neighbors": k, "alpha": alpha}
+        problem.assert_answers(model, naive.eknn, **rule)
+        expected = [naive.eknn_masses(problem.train, point, **rule) for point in problem.points]
+        problem.assert_masses(model, expected)
+
+
+@every_problem
+def test_fitting_gamma_never_raises_the_cost(problem):
+    model = problem.fit(EKNNClassifier)
+    start = naive.eknn_cost(problem.train, naive.starting_gammas(problem.train))
+    assert naive.eknn_cost(problem.train, model.gamma_) <= start + 1e-12
+    problem.assert_answers(model, naive.eknn, gammas=model.gamma_)
+
+
+@pytest.mark.parametrize("kind", ["continuous", "tenths"])
+def test_no_small_change_improves_the_fitted_gamma(kind):
+    problem = make_problem(kind)
+    gammas = problem.fit(EKNNClassifier).gamma_
+    steps = 1 + 0.05 * np.vstack([np.eye(3), -np.eye(3)])
+    nearby = min(naive.eknn_cost(problem.train, gammas * step) for step in steps)
+    assert naive.eknn_cost(problem.train, gammas) <= nearby + 1e-6
+
+
+def test_unfitted_eknn_matches_evclass_on_wine(wine):
+    X, y, queries, truth = wine
+    model = EKNNClassifier(5, optimize=False).fit(X, y)
+    assert model.gamma_ == pytest.approx([1.457660122, 1.032252803, 1.215629703], abs=1e-9)
+    expected = {frozenset(model.classes_[:1]): 0.9928337454, frozenset(y): 0.00716625456}
+    assert model.predict_mass(queries)[0] == pytest.approx(expected, abs=1e-10)
+    assert (model.predict(queries) != truth).sum() == 4
+
+
+def test_fitted_eknn_reaches_the_cost_of_evclass_on_wine(wine):
+    X, y, *_ = wine
+    train, _ = naive.prepare(X, y, [])
+    cost = naive.eknn_cost(train, EKNNClassifier(5).fit(X, y).gamma_)
+    assert round(cost, 11) <= 0.02736022457  # To the digits that evclass prints.
+
+
+def test_a_far_query_is_all_ignorance_and_takes_the_nearest_class():
+    model = fit_on_a_line(EKNNClassifier(), [0, 1, 2, 5, 6], "aaabb")
+    assert model.predict_mass([[1e6]]) == [{frozenset("ab"): 1}]
+    assert model.predict([[1e6]]) == ["b"]

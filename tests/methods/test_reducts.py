@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import make_pipeline
+
+import naive
+from nearkin import KNNClassifier, NDERReducer, ReductEnsembleClassifier, nder
+from problems import every_problem, make_problem
+
+RULES = [{"radius": 0.25, "radius_rule": "fixed"}, {"radius": 0.2, "radius_rule": "relative"}]
+every_rule = pytest.mark.parametrize("rule", RULES, ids=["fixed", "relative"])
+
+
+@every_problem
+@every_rule
+def test_nder_is_the_leave_one_out_error(problem, rule):
+    expected = naive.nder(problem.train, range(problem.X.shape[1]), **rule)
+    assert nder(problem.X, problem.y, **rule, scale=problem.scale) == pytest.approx(expected)
+
+
+def test_leaving_a_row_out_keeps_its_duplicates():
+    assert nder([[0], [0], [5], [5]], list("abab"), radius=0.1, scale=False) == 1
+
+
+@every_problem
+@every_rule
+def test_one_candidate_gives_the_greedy_reduct(problem, rule):
+    expected = naive.greedy_reduct(problem.train, **rule)
+    assert list(problem.fit(NDERReducer, **rule).reduct_) == expected
+
+
+@every_rule
+def test_pruning_drops_what_the_bound_does_not_need(rule):
+    dropped = 0
+    for seed in range(8):
+        problem = make_problem("continuous", seed=seed)
+        options = {**rule, "n_candidates": 4, "random_state": seed}
+        whole = list(problem.fit(NDERReducer, **options).reduct_)
+        short = list(problem.fit(NDERReducer, **options, prune=True).reduct_)
+        assert short == naive.pruned(problem.train, whole, **rule)
+        dropped += len(whole) - len(short)
+    assert dropped > 0
+
+
+@every_problem
+@every_rule
+def test_ensemble_votes_over_reducts_that_the_rule_could_draw(problem, rule):
+    options = {"n_estimators": 4, "n_candidates": 2, "random_state": 0}
+    model = problem.fit(ReductEnsembleClassifier, **options, **rule)
+    assert len(model.reducts_) == 4
+    for reduct in {tuple(reduct) for reduct in model.reducts_}:
+        assert naive.could_be_drawn(problem.train, reduct, 2, **rule)
+    members = {"reducts": model.reducts_, "radii": [rule["radius"]] * 4}
+    problem.assert_answers(model, naive.ensemble, **members, radius_rule=rule["radius_rule"])
+
+
+def test_each_member_keeps_its_own_radius():
+    problem = make_problem("continuous")
+    model = problem.fit(ReductEnsembleClassifier, n_estimators=6, radius=[0.1, 0.4], random_state=0)
+    assert sorted(model.radii_) == [0.1] * 3 + [0.4] * 3
+    for reduct, radius in zip(model.reducts_, model.radii_, strict=True):
+        assert naive.could_be_drawn(problem.train, list(reduct), 3, radius=radius)
+    problem.assert_answers(model, naive.ensemble, reducts=model.reducts_, radii=model.radii_)
+
+
+def test_a_selective_ensemble_votes_with_some_of_the_same_members():
+    problem = make_problem("continuous")
+    whole = problem.fit(ReductEnsembleClassifier, random_state=0)
+    model = problem.fit(ReductEnsembleClassifier, random_state=0, selective=True)
+    assert 0 < len(model.reducts_) < len(whole.reducts_)
+    assert set(map(tuple, model.reducts_)) <= set(map(tuple, whole.reducts_))
+    problem.assert_answers(model, naive.ensemble, reducts=model.reducts_, radii=model.radii_)
+
+
+def test_the_first_feature_is_drawn_evenly_from_the_best():
+    problem = make_problem("continuous")
+    model = problem.fit(ReductEnsembleClassifier, n_estimators=300, random_state=0)
+    counts = np.bincount([reduct[0] for reduct in model.reducts_], minlength=4)
+    *best, worst = naive.ranked_features(problem.train, [])
+    assert counts[worst] == 0
+    assert counts[best] == pytest.approx([100] * 3, abs=33)  # Four standard deviations.
+
+
+@pytest.mark.parametrize("scale", [True, False])
+def test_no_reduct_takes_a_constant_feature(scale):
+    problem = make_problem("constant column", scale)
+    model = problem.fit(ReductEnsembleClassifier, n_candidates=4, random_state=0)
+    assert set(np.concatenate(model.reducts_)) == {0, 2, 3}
+
+
+def test_a_table_of_constants_has_no_reduct():
+    with pytest.raises(ValueError, match="constant"):
+        NDERReducer().fit(np.ones((4, 2)), list("aabb"))
+
+
+def test_one_seed_gives_the_same_reducts_on_any_number_of_threads():
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 10))
+    y = X[:, :4].sum(axis=1) > 2
+
+    def reducts(**options):
+        return [list(r) for r in ReductEnsembleClassifier(8, **options).fit(X, y).reducts_]
+
+    assert reducts(random_state=1, n_jobs=1) == reducts(random_state=1, n_jobs=3)
+    assert reducts(random_state=1) != reducts(random_state=2)
+
+
+def test_the_reducer_passes_named_columns_down_a_pipeline():
+    X = pd.DataFrame({"noise": [0, 5, 9, 0, 5, 9], "signal": [0, 0, 0, 1, 1, 1]})
+    y = list("aaabbb")
+    pipeline = make_pipeline(NDERReducer(), KNNClassifier(1)).fit(X, y)
+    assert list(pipeline[:-1].get_feature_names_out()) == ["signal"]
+    assert list(pipeline.predict(X)) == y
