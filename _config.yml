@@ -38,6 +38,8 @@ sphinx:
     default_role: code
     myst_heading_anchors: 3
     nb_execution_raise_on_error: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nb_merge_streams: true
     nb_render_markdown_format: myst
     mathjax3_config:

@@ -1,5 +1,6 @@
 """The real book: built once at small parameters, then opened in a browser."""
 
+import doctest
 import os
 import shutil
 import subprocess
@@ -20,6 +21,7 @@ from nearkin.book.parameters import VALID
 from nearkin.study.bundle import ROOT
 
 CHAPTERS = read_chapters(ROOT)
+PUBLIC = {name: getattr(top, name) for top in (nearkin, nearkin.book) for name in top.__all__}
 PAPERS = {"granular-knn", "reduct-ensemble", "adaptive-radius", "centroid-neighbors", "belief-knn"}
 FLAWS = """async () => {
     await window.MathJax?.startup?.promise;
@@ -88,9 +90,11 @@ def test_a_chapter_is_stored_without_outputs_and_declares_valid_parameters(chapt
         assert name in VALID or not numeric, f"{name} has no range"
 
 
-@pytest.mark.parametrize("package", [nearkin, nearkin.book])
-def test_every_public_name_has_an_example(package):
-    assert [n for n in package.__all__ if ">>>" not in (getattr(package, n).__doc__ or "")] == []
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_an_example_that_runs_by_itself(name):
+    example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, {}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
 
 
 def test_the_front_page_gathers_every_papers_claims(html):

@@ -36,6 +36,7 @@ def setup(app: Sphinx) -> None:
     app.connect("env-before-read-docs", _read_chapters_first)
     app.connect("source-read", _prepare_source)
     app.connect("doctree-read", _show_finding_first)
+    app.connect("doctree-read", _fold_parameters)
     app.connect("build-finished", _publish_results)
     app.connect("builder-inited", _track_files)
 
@@ -96,6 +97,16 @@ def _show_finding_first(app: Sphinx, page: nodes.document) -> None:
     opening = chapter.first_child_matching_class((nodes.section, nodes.container))
     place = len(chapter) if opening is None else opening
     chapter[place:place] = findings
+
+
+def _fold_parameters(app: Sphinx, page: nodes.document) -> None:
+    """Fold away the cells that set parameters, as each chapter tabulates those in force."""
+    labels = {"tag_parameters": "default", "tag_injected-parameters": "changed"}
+    for cell in page.findall(nodes.container):
+        for tag in labels.keys() & cell["classes"]:
+            cell["hide_mode"] = "input"
+            cell["prompt_show"] = f"Show the {labels[tag]} parameters"
+            cell["prompt_hide"] = f"Hide the {labels[tag]} parameters"
 
 
 def _publish_results(app: Sphinx, error: Exception | None) -> None:

@@ -77,7 +77,7 @@ def parameters(app: Sphinx) -> str:
         rows = []
         for name, parameter in chapter.parameters.items():
             kind = ", ".join(filter(None, [parameter.annotation, describe_valid(name)]))
-            meaning = f"{markdown_text(parameter.help)} *{markdown_text(kind)}*"
+            meaning = f"{markdown_text(parameter.help)}<br>*{markdown_text(kind)}*"
             rows.append([f"`{name}`", meaning, markdown_text(json.dumps(parameter.default))])
         blocks.append(_table(["Name", "Meaning and type", "Default"], rows))
     return "\n\n".join(blocks)
