@@ -92,6 +92,11 @@ def test_chapters_accept_exactly_the_names_of_the_standard_contenders():
     assert list(VALID["methods"]) == list(line_up([], {}, [], seed=0))
 
 
+def test_a_class_too_small_to_train_on_is_refused():
+    with pytest.raises(ValueError, match="t: a fold would train on one class only"):
+        compare(KNN, {"t": (np.arange(20), [0] * 18 + [1] * 2)})
+
+
 def test_a_failure_names_the_method_and_the_table():
     with pytest.raises(ValueError, match=r"^bad on iris: .*n_neighbors"):
         compare({"bad": KNNClassifier(0)}, ["iris"])
@@ -116,7 +121,7 @@ def test_other_data_settings_or_folds_are_not_served_from_the_cache(tmp_path, ru
         (GaussianNB(), (X, y), 1),
         (GaussianNB(var_smoothing=1.0), (X, y), 0),
     ] * 2:
-        compare({"NB": estimator}, {"t": data}, n_folds=2, seed=seed, cache=tmp_path)
+        compare({"NB": estimator}, {"t": data}, n_folds=2, n_inner=2, seed=seed, cache=tmp_path)
     assert len(runs) == 6
 
 

@@ -99,7 +99,7 @@ def test_named_columns_match_the_encoded_ones():
     table, rows = open_table(EXAMPLE), np.arange(100)
     encoded = table.encoded(rows)
     np.testing.assert_array_equal(encoded, table.split(rows, rows)[0])
-    assert list(encoded["sex_male"] == 1) == list(table.frame["sex"].iloc[rows] == "male")
+    assert list(encoded["sex = male"] == 1) == list(table.frame["sex"].iloc[rows] == "male")
 
 
 def test_a_numeric_table_needs_no_pipeline():

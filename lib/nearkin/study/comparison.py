@@ -79,7 +79,7 @@ def compare(contenders: Mapping[str, Any], datasets: Any, **options: Any) -> pd.
 
     Examples
     --------
-    >>> from nearkin import KNNClassifier
+    >>> from nearkin import KNNClassifier, compare
     >>> contenders = {"1-NN": KNNClassifier(1), "tuned": (KNNClassifier(), {"n_neighbors": [1, 9]})}
     >>> compare(contenders, ["iris", "wine"]).groupby(["dataset", "method"]).size().tolist()
     [5, 5, 5, 5]
@@ -130,15 +130,18 @@ def run_comparison(
 
     Examples
     --------
-    >>> from nearkin import KNNClassifier
+    >>> from nearkin import KNNClassifier, run_comparison
     >>> len(run_comparison({"KNN": KNNClassifier()}, ["iris"]).predictions)
     150
     """
     outer, inner = Folds(n_folds, n_repeats, seed), Folds(n_inner, 1, seed)
     protocol = _Protocol(outer, inner, scoring, sweeps)
+    tables = open_tables(datasets, max_rows=max_rows, seed=seed)
+    for table in tables:
+        table.check_folds(outer, inner)
     jobs = {
         (table.name, name): (table, _as_contender(contender), protocol)
-        for table in open_tables(datasets, max_rows=max_rows, seed=seed)
+        for table in tables
         for name, contender in contenders.items()
     }
     if not jobs:

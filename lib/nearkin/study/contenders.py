@@ -38,6 +38,7 @@ def standard_contenders(seed: int = 0, *, n_rows: int = 1000) -> dict[str, Conte
 
     Examples
     --------
+    >>> from nearkin import standard_contenders
     >>> standard_contenders()["KNCN"].estimator
     KNCNClassifier()
     """

@@ -34,6 +34,7 @@ def list_datasets() -> pd.DataFrame:
 
     Examples
     --------
+    >>> from nearkin import list_datasets
     >>> list_datasets().query("name == 'iris'")[["name", "rows", "features", "classes"]]
        name  rows  features  classes
     0  iris   150         4        3
@@ -58,6 +59,7 @@ def load_dataset(name: str) -> tuple[pd.DataFrame, pd.Series]:
 
     Examples
     --------
+    >>> from nearkin import load_dataset
     >>> X, y = load_dataset("wine")
     >>> X.shape, y.nunique()
     ((178, 13), 3)

@@ -23,8 +23,11 @@ def use_scheduler(scheduler: str) -> Iterator[None]:
 
     Examples
     --------
-    >>> with use_scheduler(""):
-    ...     pass
+    >>> from nearkin import KNNClassifier, compare, use_scheduler
+    >>> with use_scheduler(""):  # Or an address, such as "tcp://scheduler:8786".
+    ...     scores = compare({"KNN": KNNClassifier()}, ["iris", "wine"])
+    >>> len(scores)
+    10
     """
     if not scheduler:
         yield
@@ -91,7 +94,7 @@ def sweep_tables(
 
     Examples
     --------
-    >>> from nearkin import Folds, KNNClassifier, open_table
+    >>> from nearkin import Folds, KNNClassifier, open_table, sweep_tables
     >>> tables = [open_table("iris"), open_table("wine")]
     >>> sweep_tables(KNNClassifier(), tables, {"n_neighbors": [1, 3]}, cv=Folds(5)).shape
     (20, 4)

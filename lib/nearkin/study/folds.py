@@ -28,6 +28,7 @@ class Folds:
 
     Examples
     --------
+    >>> from nearkin import Folds
     >>> y = ["a", "a", "a", "a", "b", "b"]
     >>> [len(test) for train, test in Folds(3).split(y, y)]
     [2, 2, 2]

@@ -40,6 +40,7 @@ class Table:
 
     Examples
     --------
+    >>> from nearkin import open_table
     >>> open_table("iris").X.shape
     (150, 4)
     """
@@ -90,6 +91,24 @@ class Table:
     def splits(self, cv: Any) -> list[Split]:
         """List the training and test rows that a scikit-learn splitter gives."""
         return list(cv.split(self.X, self.y, self.groups))
+
+    def source_splits(self, cv: Any) -> list[Split]:
+        """List the same splits by the rows' numbers in the source, which a sample keeps."""
+        numbers = self.frame.index.to_numpy()
+        return [(numbers[train], numbers[test]) for train, test in self.splits(cv)]
+
+    def check_folds(self, outer: Any, inner: Any) -> None:
+        """Refuse nested folds that cannot be dealt, or that leave one class to train on."""
+        try:
+            trainings = [self.take(train) for train, _ in self.splits(outer)]
+            labels = [part.y[train] for part in trainings for train, _ in part.splits(inner)]
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from error
+        if any(len(np.unique(y)) < 2 for y in labels):
+            raise ValueError(
+                f"{self.name}: a fold would train on one class only; "
+                "the other classes need more rows, or more groups"
+            )
 
     def split(
         self, train: np.ndarray, test: np.ndarray
@@ -172,6 +191,7 @@ def open_table(
 
     Examples
     --------
+    >>> from nearkin import open_table
     >>> open_table("seeds").features[:2]
     ['area', 'perimeter']
     """
@@ -206,6 +226,7 @@ def open_tables(datasets: Any, *, max_rows: int = 0, seed: int = 0, **columns: A
 
     Examples
     --------
+    >>> from nearkin import open_tables
     >>> [len(table.y) for table in open_tables(["iris", "wdbc"], max_rows=200)]
     [150, 200]
     """

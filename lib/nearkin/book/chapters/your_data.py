@@ -21,12 +21,10 @@ from nearkin.study.ranks import score_matrix
 from nearkin.study.tables import Table
 
 _FAMILIES = {
-    "plain votes": ["KNN", "scikit-learn KNN"],
+    "votes and beliefs": ["KNN", "scikit-learn KNN", "EK-NN", "BK-NN"],
     "granules": ["VKNGA", "VKNGR"],
     "centroid chains": ["KNCN", "LWKNCN", "LMKNCN"],
     "each class's nearest rows": ["LMKNN", "PNN"],
-    "belief functions": ["EK-NN", "BK-NN"],
-    "balls and reducts": ["NEC", "NDERR", "ELNDERR"],
 }
 
 
@@ -84,6 +82,7 @@ def plot_confusions(counts: pd.DataFrame) -> Figure:
     tidy = counts.stack().rename("rows").reset_index()
     figure = plot_heatmap(tidy, "predicted class", "true class", "rows", annotate=len(counts) <= 12)
     figure.set_figheight(min(3 + 0.12 * len(counts), 7))
+    figure.suptitle("")
     figure.axes[0].invert_yaxis()
     if sum(len(str(name)) + 2 for name in counts.columns) > 45:
         figure.axes[0].tick_params(axis="x", rotation=90)
@@ -97,8 +96,8 @@ def read_confusions(counts: pd.DataFrame) -> str:
         return "No test row is misclassified."
     true, predicted = mistakes.idxmax()
     return (
-        f"The most common mistake takes {true} for {predicted}: "
-        f"{mistakes.max():,} of all {mistakes.sum():,} mistakes."
+        f"Of {mistakes.sum():,} mistakes, the most common, with {mistakes.max():,}, is to predict "
+        f"“{predicted}” for a row of class “{true}”."
     )
 
 

@@ -58,6 +58,7 @@ def read_table(
 
     Examples
     --------
+    >>> from nearkin import read_table
     >>> from nearkin.study.bundle import ROOT
     >>> X, y = read_table(ROOT / "data" / "iris.csv")
     >>> X.shape, y.name
