@@ -92,12 +92,16 @@ def test_list_shows_every_parameter_with_its_default_and_help(root, capsys):
         ("run one --out table.csv", "needs a folder"),
         ("run one", "--out"),
         ("build -f chapter.yml --out out", "unknown chapter 'on'; did you mean 'one'"),
+        ("compare tiny.csv --out out", "tiny.csv"),
+        ("compare wine --out out", "one class"),
         ("compare absent.csv --out out", "absent.csv"),
         ("compare table.csv --target colour --out out", "colour"),
     ],
 )
 def test_a_mistake_is_refused_in_one_line_before_anything_is_written(root, capsys, command, cause):
     Path("table.csv").write_text("x,color\n" + "1,red\n2,blue\n" * 10)
+    Path("tiny.csv").write_text("x,color\n1,red\n2,blue\n")
+    Path("wine").write_text("x,color\n" + "1,red\n2,red\n" * 10)
     Path("chapter.yml").write_text("'on': {ks: [1]}")
     assert main(command.split(), root) == 2
     (line,) = capsys.readouterr().err.splitlines()

@@ -113,7 +113,9 @@ def _given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     if arguments.command == "compare":
         columns = {"target": arguments.target, "groups": arguments.groups}
         settings |= {name: column for name, column in columns.items() if column is not None}
-        settings["datasets"] = [arguments.table]
+        # "./" keeps a file called "wine" from being taken for the bundled set.
+        bare = arguments.table.isidentifier() and Path(arguments.table).is_file()
+        settings["datasets"] = [f"./{arguments.table}" if bare else arguments.table]
     return settings
 
 

@@ -7,8 +7,9 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from nearkin.book.catalog import Chapter
-from nearkin.study.datasets import list_datasets
+from nearkin.study.datasets import EXAMPLE, list_datasets
 from nearkin.study.extras import extra_sources, load_extras
+from nearkin.study.folds import Folds
 from nearkin.study.tables import open_tables
 
 LIBRARY = Path(__file__).parents[2]
@@ -16,10 +17,14 @@ LIBRARY = Path(__file__).parents[2]
 
 def check_inputs(chapter: Chapter) -> None:
     """Open the reader's files and estimators, so that a bad one is refused at once."""
+    if not chapter.overrides:
+        return
     values = chapter.values
-    columns = {name: values[name] for name in ("target", "groups") if values.get(name)}
-    if "datasets" in chapter.overrides or columns:
-        open_tables(values["datasets"], **columns)
+    seed = values.get("seed", 0)
+    outer, inner = (Folds(values.get(name, 3), seed=seed) for name in ("n_folds", "n_inner"))
+    options = {name: values[name] for name in ("target", "groups", "max_rows") if values.get(name)}
+    for table in open_tables(values.get("datasets") or [EXAMPLE], seed=seed, **options):
+        table.check_folds(outer, inner)
     if extras := values.get("extra_estimators"):
         sys.path.append(str(Path.cwd()))  # As in the kernel, modules may be in the working folder.
         load_extras(extras)
