@@ -101,7 +101,7 @@ def test_mean_table_has_a_cell_for_each_data_set_and_method():
 def test_described_gain_names_the_sets_on_each_side():
     text = describe_gain(scores_with([0.1, -0.2, 0]), "A", "B", 1 / 3)
     assert "-3.3" in text
-    assert "above zero on set0, and below zero on set1." in text
+    assert "ahead on set0, and behind on set1." in text
 
 
 def test_tally_counts_each_verdict():

@@ -9,7 +9,14 @@ _MODULES = {
     "maps": ["draw_ball", "draw_classes", "plot_decisions"],
     "plots": ["plot_bars", "plot_curves", "plot_heatmap", "plot_points"],
     "report": ["Report"],
-    "summaries": ["describe_gain", "mean_gain", "mean_table", "paired"],
+    "summaries": [
+        "describe_folds",
+        "describe_gain",
+        "mean_gain",
+        "mean_table",
+        "paired",
+        "standing",
+    ],
     "text": ["listing"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

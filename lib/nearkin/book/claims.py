@@ -44,6 +44,7 @@ class Claim:
 
     Examples
     --------
+    >>> from nearkin.book import Claim
     >>> claim = Claim("A beats B.", section="4", basis="paper's data")
     >>> claim.beats([0.02, 0.03, 0.02, 0.03, 0.02], test_share=1 / 5).verdict
     'reproduced'
@@ -116,7 +117,8 @@ class Claim:
         weakest = min(parts.values(), key=lambda part: (order.index(part.verdict), part.estimate))
         if weakest.verdict == "not testable":
             return self.untestable(weakest.ours)
-        return replace(weakest, ours="; ".join(f"{name}: {p.ours}" for name, p in parts.items()))
+        each = (f"{name}: {part.ours.removeprefix('difference ')}" for name, part in parts.items())
+        return replace(weakest, ours="; ".join(each))
 
     def untestable(self, reason: str) -> "Claim":
         """Give the reason why there is no verdict."""
@@ -140,7 +142,8 @@ def tally(verdicts: Iterable[str]) -> str:
 
 def claims_html(claims: pd.DataFrame) -> str:
     """Give claims as a table of three columns, which a phone can show, with their rules below."""
-    claims = claims.astype(object).fillna("").astype(str).map(escape)
+    claims = claims.astype(object).fillna("").astype(str)
+    claims = claims.assign(ours=claims["ours"].str.replace("; ", ";\n")).map(escape)
     rules = [rule for rule in dict.fromkeys(claims.get("rule", [])) if rule]
     rows = []
     for row in claims.to_dict("records"):

@@ -79,6 +79,7 @@ def method_style(name: object) -> dict[str, Any]:
 
     Examples
     --------
+    >>> from nearkin.book import method_style
     >>> method_style("VKNGA")
     {'color': '#0072B2', 'marker': 's'}
     """
@@ -113,6 +114,7 @@ def panels(
 
     Examples
     --------
+    >>> from nearkin.book import panels
     >>> figure, axes = panels(3, titles=["iris", "wine", "seeds"])
     >>> axes[2].get_title()
     'seeds'
@@ -133,6 +135,7 @@ def add_legend(figure: Figure) -> None:
 
     Examples
     --------
+    >>> from nearkin.book import add_legend, panels
     >>> figure, (ax,) = panels()
     >>> lines = ax.plot([1, 2], label="KNN")
     >>> add_legend(figure)
@@ -166,6 +169,7 @@ def plain_log(axis: Axis) -> None:
 
     Examples
     --------
+    >>> from nearkin.book import panels, plain_log
     >>> figure, (ax,) = panels()
     >>> ax.set_xscale("log")
     >>> plain_log(ax.xaxis)

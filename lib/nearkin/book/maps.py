@@ -21,6 +21,7 @@ def draw_classes(ax: Axes, X: ArrayLike, y: ArrayLike, **style: Any) -> None:
 
     Examples
     --------
+    >>> from nearkin.book import draw_classes, panels
     >>> figure, (ax,) = panels()
     >>> draw_classes(ax, [[0, 0], [1, 1]], ["a", "b"])
     >>> ax.get_legend_handles_labels()[1]
@@ -29,7 +30,9 @@ def draw_classes(ax: Axes, X: ArrayLike, y: ArrayLike, **style: Any) -> None:
     rows, labels = np.asarray(X), np.asarray(y)
     for at, name in enumerate(np.unique(labels)):
         own = {"color": PALETTE[at % len(PALETTE)], "marker": MARKERS[at % len(MARKERS)]}
-        look = {"s": 22, "edgecolors": "white", "linewidths": 0.4, "zorder": 2} | own | style
+        look: dict[str, Any] = (
+            {"s": 22, "edgecolors": "white", "linewidths": 0.4, "zorder": 2} | own | style
+        )
         ax.scatter(*rows[labels == name].T, label=legend_label(name), **look)
 
 
@@ -38,6 +41,7 @@ def draw_ball(ax: Axes, center: ArrayLike, radius: float, **style: Any) -> None:
 
     Examples
     --------
+    >>> from nearkin.book import draw_ball, panels
     >>> figure, (ax,) = panels()
     >>> draw_ball(ax, [0, 0], 0.5, linestyle="--")
     >>> ax.patches[0].radius
@@ -66,6 +70,8 @@ def plot_decisions(models: Mapping[str, Any], X: ArrayLike, y: ArrayLike) -> Fig
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from nearkin.book import plot_decisions
     >>> halves = {"left and right": lambda points: np.where(points[:, 0] < 0.5, "a", "b")}
     >>> len(plot_decisions(halves, [[0, 0], [1, 1]], ["a", "b"]).axes)
     1

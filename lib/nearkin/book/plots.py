@@ -59,6 +59,8 @@ def plot_curves(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import plot_curves
     >>> scores = pd.DataFrame({"delta": [0.1, 0.1, 0.2, 0.2], "fold": [0, 1] * 2, "accuracy": 0.9})
     >>> plot_curves(scores, x="delta").get_supxlabel()
     'δ'
@@ -73,7 +75,7 @@ def plot_curves(
             _draw_curve(ax, rows, x, y, styles[name] | {"label": _series_label(by, name)})
         whole = is_numeric_dtype(part[x]) and (part[x].dropna() % 1 == 0).all()
         if is_numeric_dtype(part[x]):
-            ax.xaxis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
+            ax.xaxis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 2.5, 5, 10]))
         _finish_axes(ax, log_x)
     if "fold" in scores:
         figure.set_label("Bands span one standard deviation over the folds, each way.")
@@ -94,6 +96,8 @@ def plot_points(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import plot_points
     >>> frame = pd.DataFrame({"method": ["KNN", "SVM"], "seconds": [1, 9], "accuracy": 0.9})
     >>> len(plot_points(frame, "seconds", "accuracy").axes[0].lines)
     2
@@ -124,6 +128,8 @@ def plot_heatmap(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import plot_heatmap
     >>> scores = pd.DataFrame({"delta": [0.1, 0.2], "n_neighbors": 1, "accuracy": [0.8, 0.9]})
     >>> plot_heatmap(scores, "delta", "n_neighbors").axes[0].images[0].get_array().tolist()
     [[0.8, 0.9]]
@@ -138,7 +144,7 @@ def plot_heatmap(
             shown = range(step - 1, len(names), step)
             axis.set_ticks(shown, [short_label(names[at], 16) for at in shown], parse_math=False)
         for (row, column), cell in np.ndenumerate(means.to_numpy()) if annotate else ():
-            color = "black" if image.norm(cell) > 0.5 else "white"
+            color = "black" if cell > np.mean(image.get_clim()) else "white"
             text = f"{cell:.0f}" if cell % 1 == 0 else f"{cell:.2f}"
             ax.text(column, row, text, color=color, ha="center", va="center")
     figure.suptitle(f"Color: {label or column_label(value)}", fontsize="medium")
@@ -159,6 +165,8 @@ def plot_bars(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import plot_bars
     >>> frame = pd.DataFrame({"dataset": ["iris", "wine"], "share": [0.25, 0.5]})
     >>> [float(bar.get_width()) for bar in plot_bars(frame, "dataset", "share").axes[0].patches]
     [0.25, 0.5]
@@ -186,7 +194,7 @@ def _draw_curve(ax: Axes, rows: pd.DataFrame, x: str, y: str, style: dict[str, A
     folds = rows["fold"] if "fold" in rows else pd.Series(0, rows.index)
     if rows[x].isna().all():
         level = rows[y].groupby(folds).mean()
-        ax.axhline(level.mean(), linestyle="--", **style | {"marker": ""})
+        ax.axhline(level.mean(), linestyle="--", color=style["color"], label=style["label"])
         if len(level) > 1:
             ax.axhspan(level.mean() - level.std(), level.mean() + level.std(), **band)
         return

@@ -41,6 +41,7 @@ class Report:
 
     Examples
     --------
+    >>> from nearkin.book import Report
     >>> notebook = {"In": ["ks: list[int] = [1]"], "ks": "[1, 3]"}
     >>> Report("granular-knn", notebook).values
     {'ks': [1, 3]}

@@ -40,6 +40,8 @@ def paired(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import paired
     >>> scores = pd.DataFrame({"method": list("aabb"), "fold": [0, 1, 0, 1], "accuracy": 0.5})
     >>> paired(scores, "a", "b").tolist()
     [0.0, 0.0]
@@ -77,12 +79,16 @@ def mean_table(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import mean_table
     >>> scores = pd.DataFrame({"dataset": "iris", "method": "a", "fold": [0, 1], "accuracy": 0.5})
     >>> print(mean_table(scores, 1 / 2).loc["iris", "a"])
     0.500 [0.500, 0.500]
     """
     folds = scores.groupby(["dataset", by, "fold"], sort=False)[score].mean()
     cells = folds.groupby(["dataset", by], sort=False).apply(corrected_interval, test_share)
+    if score in ("accuracy", "balanced_accuracy", "f1_macro"):  # These cannot leave [0, 1].
+        cells = cells.map(Interval.as_share)
     table = cells.unstack().reindex(index=scores["dataset"].unique(), columns=scores[by].unique())
     return table.rename_axis(index="dataset", columns=None)
 
@@ -98,6 +104,8 @@ def mean_gain(differences: pd.Series, test_share: float) -> Interval:
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import mean_gain
     >>> differences = pd.Series([0.1, 0.1], pd.Index([0, 1], name="fold"))
     >>> print(mean_gain(differences, 1 / 2))
     0.100 [0.100, 0.100]
@@ -110,20 +118,54 @@ def describe_gain(
 ) -> str:
     """Say in two sentences how one method compares with another, overall and on each data set.
 
+    A difference is clear where its corrected 95% interval excludes zero.
+
     Examples
     --------
+    >>> import pandas as pd
+    >>> from nearkin.book import describe_gain
     >>> scores = pd.DataFrame({"method": list("aabb"), "fold": [0, 1] * 2, "dataset": "iris"})
     >>> print(describe_gain(scores.assign(accuracy=[1, 1, 0.9, 0.9]), "a", "b", 1 / 2))
     ... # doctest: +NORMALIZE_WHITESPACE
     a minus b averages +10.0 [+10.0, +10.0] points of accuracy.
-    Set by set, the 95% interval is above zero on iris, and below zero on none.
+    It is clearly ahead on iris.
     """
     gains = 100 * paired(scores, first, second, score=score)
     each = {name: mean_gain(one, test_share) for name, one in gains.groupby("dataset", sort=False)}
-    above = listing(name for name, gain in each.items() if gain.low > ROUNDING)
-    below = listing(name for name, gain in each.items() if gain.high < -ROUNDING)
+    sides = {
+        "ahead": [name for name, gain in each.items() if gain.low > ROUNDING],
+        "behind": [name for name, gain in each.items() if gain.high < -ROUNDING],
+    }
+    clear = ", and ".join(f"{side} on {listing(names)}" for side, names in sides.items() if names)
     return (
         f"{first} minus {second} averages {mean_gain(gains, test_share):+z.1f} points of "
-        f"{column_label(score)}. Set by set, the 95% interval is above zero on {above}, "
-        f"and below zero on {below}."
+        f"{column_label(score)}. "
+        + (f"It is clearly {clear}." if clear else "No single data set shows a clear difference.")
     )
+
+
+def standing(gain: Interval) -> str:
+    """Put a difference in accuracy into the words that go between two methods' names.
+
+    Examples
+    --------
+    >>> from nearkin.book import standing
+    >>> from nearkin.study.intervals import Interval
+    >>> standing(Interval(2, 1, 3)), standing(Interval(-1, -3, 1))
+    ('is more accurate than', 'is not clearly different from')
+    """
+    if gain.low > ROUNDING:
+        return "is more accurate than"
+    return "is less accurate than" if gain.high < -ROUNDING else "is not clearly different from"
+
+
+def describe_folds(n_folds: int, n_repeats: int) -> str:
+    """Name the cross-validation, for a caption.
+
+    Examples
+    --------
+    >>> from nearkin.book import describe_folds
+    >>> describe_folds(5, 3)
+    '5-fold cross-validation, repeated 3 times'
+    """
+    return f"{n_folds}-fold cross-validation" + f", repeated {n_repeats} times" * (n_repeats > 1)

@@ -40,6 +40,7 @@ def listing(items: Iterable[object]) -> str:
 
     Examples
     --------
+    >>> from nearkin.book import listing
     >>> listing(["iris", "wine", "seeds"]), listing([])
     ('iris, wine and seeds', 'none')
     """

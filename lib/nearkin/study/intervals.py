@@ -21,6 +21,10 @@ class Interval:
     low: float
     high: float
 
+    def as_share(self) -> "Interval":
+        """Cut the interval to [0, 1]."""
+        return Interval(self.mean, max(self.low, 0.0), min(self.high, 1.0))
+
     def __format__(self, spec: str) -> str:
         spec = spec or ".3f"
         return f"{self.mean:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
@@ -84,8 +88,7 @@ def share_interval(shares: ArrayLike) -> Interval:
     """
     sample = _sample(shares)
     if np.ptp(sample) > 0:
-        interval = mean_interval(sample)
-        return Interval(interval.mean, max(interval.low, 0.0), min(interval.high, 1.0))
+        return mean_interval(sample).as_share()
     # SciPy's version needs a whole number of successes.
     share, spread = float(sample[0]), float(stats.norm.ppf(0.975)) ** 2 / len(sample)
     center, margin = share + spread / 2, (spread * (share * (1 - share) + spread / 4)) ** 0.5

@@ -21,7 +21,7 @@ COMPARISONS = pd.read_csv(
 # The granules that Example 1 prints, for x1 to x4 on a, b and c, with rows numbered from 1.
 _EXAMPLE = ["12 134 12", "123 2 1234", "23 13 234", "4 14 234"]
 # The paper gives no bounds for "small" and "large", so these are ours.
-_ZONES = {
+_ZONES: dict[str, dict[str, tuple[float, float]]] = {
     "delta": {"small": (0, 0.25), "peak": (0.3, 0.35), "middle": (0.3, 0.7), "large": (0.75, 1)},
     "n_neighbors": {"small": (1, 2), "middle": (3, 12), "large": (13, 20)},
 }
@@ -48,15 +48,17 @@ def theory_claims(example: pd.DataFrame) -> Iterator[Claim]:
     yield Claim("The granular distance is monotone in δ.", "Abstract", basis).exact(monotone, ours)
 
 
-def printed_claims(comparable: pd.DataFrame, best: pd.DataFrame) -> Iterator[Claim]:
-    """Judge each printed accuracy by the single splits in `best`, where the two are comparable."""
+def printed_claims(comparable: pd.DataFrame, best: pd.DataFrame, protocol: str) -> Iterator[Claim]:
+    """Judge each printed accuracy by the runs in `best`, where the two are comparable."""
     samples = dict(list(best.merge(comparable[KEYS]).groupby(KEYS)["accuracy"]))
     for row in PRINTED.dropna().itertuples():
         granular = row.method != "KNN"
         setting = f"k = {row.k}{' and its best δ' if granular else ''}"
-        text = f"On {row.dataset}, {row.method} reaches {row.accuracy:.4f} at {setting}."
+        text = (
+            f"On {_paper_name(row.dataset)}, {row.method} reaches {row.accuracy:.4f} at {setting}."
+        )
         formula = "; inferred formula" if granular else ""
-        basis = f"{_data_basis([row.dataset])}{formula}; inferred protocol (one split)"
+        basis = f"{_data_basis([row.dataset])}{formula}; {protocol}"
         yield Claim(text, "4.1", basis).printed(
             row.accuracy, samples.get((row.dataset, row.method), [])
         )
@@ -79,9 +81,8 @@ def comparative_claims(
         wanted = row.datasets.split()
         present = [table for table in tables if table.name in wanted or not wanted]
         names = [table.name for table in present]
-        fixed = settings[
-            settings["dataset"].isin(names) & settings["method"].isin(METHODS.values())
-        ]
+        methods = [name for name in METHODS.values() if name in row.pairs] or [*METHODS.values()]
+        fixed = settings[settings["dataset"].isin(names) & settings["method"].isin(methods)]
         basis = f"{data_basis(present, wanted)}; inferred formula"
         if row.sweep != "delta" and (fixed["δ from"] == "our best").any():
             basis += "; our best δ where none is printed"
@@ -119,6 +120,10 @@ def data_basis(tables: Sequence[Table], wanted: Sequence[str] = ()) -> str:
         return "substitute data"
     part = f", {len(tables)} of {len(wanted)} sets" if 0 < len(tables) < len(wanted) else ""
     return _data_basis([table.name for table in tables] or wanted) + part
+
+
+def _paper_name(dataset: str) -> str:
+    return "WDBC" if dataset == "wdbc" else dataset.partition("_")[0].capitalize()
 
 
 def _data_basis(names: Sequence[str]) -> str:
@@ -171,5 +176,5 @@ def _judge(claim: Claim, row: Any, scores: pd.DataFrame, test_share: float) -> C
         if row.paper:  # The paper counts its wins, so we do too.
             wins = setting_means(gains) > ROUNDING
             part = replace(part, ours=f"{part.ours}, ahead at {wins.sum()} of {len(wins)} k")
-        parts[f"{first} over {second}"] = part
+        parts[f"{first} − {second}"] = part
     return claim.all_of(parts)

@@ -10,7 +10,7 @@ from sklearn.preprocessing import minmax_scale
 
 from nearkin.book.figures import BLACK, BLUE, GRAY, ORANGE, RED, add_legend, method_style, panels
 from nearkin.book.summaries import ROUNDING, paired, setting_means
-from nearkin.book.text import listing
+from nearkin.book.text import column_label, listing
 from nearkin.methods.granular import granular_vectors
 from nearkin.study.bundle import ROOT
 from nearkin.study.datasets import load_dataset
@@ -67,9 +67,10 @@ def describe_sweep(scores: pd.DataFrame, parameter: str) -> str:
     for method in METHODS.values():
         above = setting_means(paired(scores, method, "KNN", on=[parameter])) > ROUNDING
         shares = above.groupby("dataset", sort=False).mean()
+        leading = listing(shares.index[shares > 0.5]) if shares.max() > 0.5 else "no data set"
         sentences.append(
-            f"{method} is above KNN at {above.sum()} of its {len(above)} points; the data sets "
-            f"where it leads at most points are {listing(shares.index[shares > 0.5])}."
+            f"{method} is above KNN in {above.sum()} of {len(above)} settings, "
+            f"and for most values of {column_label(parameter)} on {leading}."
         )
     return " ".join(sentences)
 
@@ -115,21 +116,22 @@ def comparable(tables: Sequence[Table], scores: pd.DataFrame) -> pd.DataFrame:
     return printed[printed.apply(is_swept, axis=1)]
 
 
-def place_printed(
-    printed: pd.DataFrame, best: pd.DataFrame, by_delta: pd.DataFrame
-) -> pd.DataFrame:
-    """Set each printed figure beside our cross-validated mean and our single splits."""
-    means = by_delta.groupby([*KEYS, "delta"], dropna=False)["accuracy"].mean().groupby(KEYS).max()
-    samples = dict(list(best.groupby(KEYS)["accuracy"]))
+def best_delta(scores: pd.DataFrame, n_folds: int) -> pd.DataFrame:
+    """Average each run of `n_folds` folds, and keep the δ that did best on its test rows."""
+    runs = scores.assign(fold=scores["fold"] // n_folds)
+    means = runs.groupby([*KEYS, "fold", "delta"], sort=False, dropna=False)["accuracy"].mean()
+    return means.groupby([*KEYS, "fold"], sort=False).max().reset_index()
+
+
+def place_printed(printed: pd.DataFrame, best: pd.DataFrame, means: pd.DataFrame) -> pd.DataFrame:
+    """Set each printed figure beside our single splits, and beside our five-fold means."""
+    splits, folds = (dict(list(runs.groupby(KEYS)["accuracy"])) for runs in (best, means))
     rows = []
     for dataset, method, value in printed[[*KEYS, "accuracy"]].itertuples(index=False):
-        splits = samples[dataset, method]
-        reach = f"{(splits.round(4) >= value).mean():.0%}"
-        rows.append(
-            (dataset, method, value, means[dataset, method], central_interval(splits), reach)
-        )
-    columns = ["printed", "mean of folds", "one split [central 95%]", "splits that reach it"]
-    return pd.DataFrame(rows, columns=[*KEYS, *columns])
+        one, five = splits[dataset, method], folds[dataset, method]
+        reach = f"{(one.round(4) >= value).mean():.0%}"
+        rows.append((dataset, method, value, central_interval(one), reach, central_interval(five)))
+    return pd.DataFrame(rows, columns=[*KEYS, "printed", "one split", "reach it", "five-fold mean"])
 
 
 def plot_single_splits(best: pd.DataFrame, printed: pd.DataFrame) -> Figure:
@@ -156,7 +158,7 @@ def plot_single_splits(best: pd.DataFrame, printed: pd.DataFrame) -> Figure:
 def plot_granules(delta: float) -> Figure:
     """Draw two pairs of granules on one feature of Iris: equally far apart, yet not alike."""
     values = minmax_scale(load_dataset("iris")[0].iloc[::3, 2])
-    figure, axes = panels(2, columns=1, height=1.4)
+    figure, axes = panels(2, columns=1, height=1.6)
     # Rows with one value are stacked, so that each can be counted.
     stack = pd.Series(values).groupby(values).cumcount().to_numpy()
     for ax, pair in zip(axes, [(0.25, 0.35), (0.55, 0.65)], strict=True):
@@ -164,13 +166,14 @@ def plot_granules(delta: float) -> Figure:
         x, y = granular_vectors(values[:, None], queries, delta=delta, scale=False)
         for at, (name, center, color) in enumerate(zip("xy", pair, [BLUE, ORANGE], strict=True)):
             ax.axvspan(center - delta, center + delta, color=color, alpha=0.15, linewidth=0)
-            ax.errorbar(center, -1.2 - at, xerr=delta, color=color, marker="|", markersize=9)
-            ax.text(center + delta + 0.01, -1.2 - at, f"{name} ± δ", va="center")
+            ax.errorbar(center, -1.4 - at, xerr=delta, color=color, marker="|", markersize=7)
+            end, side = (center + delta, "left") if at else (center - delta, "right")
+            ax.text(end, -1.4 - at, f" {name} ± δ ", ha=side, va="center")
         differing = sorted((x ^ y).granules[0])
         ax.plot(values, stack, "o", color=GRAY, markerfacecolor="white", label="training row")
         ax.plot(values[differing], stack[differing], "o", color=BLACK, label="in one granule only")
         ax.set(title=f"x = {pair[0]}, y = {pair[1]}: {len(differing)} rows differ", yticks=[])
-        ax.set_ylim(-3.2, stack.max() + 1)
+        ax.set_ylim(-3.6, stack.max() + 1)
         ax.spines["left"].set_visible(False)
     figure.supxlabel("petal length, scaled")
     add_legend(figure)
