@@ -50,6 +50,8 @@ SPELLINGS = {
     "stray spaces": CSV.replace(",", " , "),
     "title": f"Patients, spring survey\n\n{CSV}",
     "excel title and empty rows": f"Patients;;;\n;;;\n{SEMICOLONS};;;\n;;;\n",
+    "comments": f"# Made in May, by us\n# Version 2\n{CSV}",
+    "numpy header": f"# {SEMICOLONS}",
     "sep line": f"sep=;\n{SEMICOLONS}",
     "group names": f"who,who,where,what\n{CSV}",
     "units row": f"{HEADER}\nyears,EUR,,-\n{BODY}",

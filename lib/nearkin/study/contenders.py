@@ -21,7 +21,7 @@ _WIDE_KS = [1, 3, 5, 7, 9, 13, 19, 27]
 def standard_contenders(seed: int = 0, *, n_rows: int = 1000) -> dict[str, Contender]:
     """Give every method of the book and four rivals from scikit-learn, each with its grid.
 
-    No grid has more than 16 settings. The two tree ensembles, as is usual, are not tuned.
+    No grid has more than 16 settings. The two tree ensembles are not tuned.
 
     Parameters
     ----------

@@ -162,6 +162,8 @@ def make_table(name: str, X: Any, y: Any, groups: Any = None, notes: Sequence[st
     frame = pd.DataFrame(X).reset_index(drop=True)
     if len(frame) != len(y):
         raise ValueError(f"{name} has {len(frame)} rows but {len(y)} labels")
+    if pd.isna(np.asarray(y)).any():
+        raise ValueError(f"{name} has a row without a label")
     # Categories are numbered once, so that a code means the same in every subset of the rows.
     frame = frame.infer_objects()
     frame = frame.astype({c: "category" for c, d in frame.dtypes.items() if d.kind not in "biuf"})

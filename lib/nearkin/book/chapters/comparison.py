@@ -10,6 +10,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
 from nearkin.book.figures import BLACK, STYLE, panels, series_styles, short_label
+from nearkin.book.plots import plot_points
 from nearkin.book.text import listing
 from nearkin.study.comparison import Comparison, Contender
 from nearkin.study.contenders import PAPERS
@@ -30,7 +31,8 @@ def describe_contenders(contenders: Mapping[str, Contender]) -> pd.DataFrame:
             for part in settings.param_grid
         ]
         last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-        rows.append((name, type(last).__name__, len(settings), " | ".join(parts) or "nothing"))
+        call = " ".join(repr(last).split())
+        rows.append((name, call, len(settings), " | ".join(parts) or "nothing"))
     return pd.DataFrame(rows, columns=["method", "estimator", "settings", "tuned over"])
 
 
@@ -67,7 +69,7 @@ def read_tests(ranks: pd.Series, test: Friedman, p_values: pd.DataFrame) -> str:
         return f"{overall}, so these data do not show that the methods differ."
     best, *others = ranks.index
     close = [name for name in others if p_values.loc[best, name] >= ALPHA]
-    share = f"{len(others) - len(close)} of the {len(others)} others"
+    share = f"{len(others) - len(close) or 'none'} of the {len(others)} others"
     apart = f"Wilcoxon's test separates {best} from {share}"
     rest = f", but not from {listing(close)}" if 0 < len(close) < len(others) else ""
     return f"{overall}, so the methods differ. After Holm's correction, {apart}{rest}."
@@ -86,13 +88,29 @@ def plot_critical_differences(ranks: pd.Series, p_values: pd.DataFrame) -> Figur
         p_values.rename(index=labels, columns=labels),
         alpha=ALPHA,
         ax=ax,
-        label_fmt_left="{label} {rank:.1f} ",
-        label_fmt_right=" {rank:.1f} {label}",
+        label_fmt_left="{label} {rank:.1f}",
+        label_fmt_right="{rank:.1f} {label}",
+        text_h_margin=0.02 * np.ptp(ranks),
         color_palette=colors,
-        label_props={"color": BLACK},
         crossbar_props={"color": BLACK},
     )
+    for text in ax.texts:
+        text.set_color(BLACK)
     ax.set_title("mean rank (1 is best)", fontsize="medium")
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def plot_accuracy_against_time(table: pd.DataFrame) -> Figure:
+    """Plot `standings`, with a legend at the side that runs from most to least accurate."""
+    points = table.sort_values("accuracy", ascending=False).reset_index()
+    figure = plot_points(points, "seconds", "accuracy", log_x=True)
+    figure.set_figheight(max(3, 0.21 * len(table) + 0.4))
+    (above,) = figure.legends
+    labels = [text.get_text() for text in above.texts]
+    handles = figure.axes[0].lines
+    figure.legend(handles, labels, loc="outside right center", fontsize="small")
+    above.remove()
     return figure
 
 

@@ -16,7 +16,7 @@ from nearkin.book.plots import plot_heatmap
 from nearkin.book.summaries import mean_table, paired
 from nearkin.study.comparison import Comparison
 from nearkin.study.datasets import EXAMPLE
-from nearkin.study.intervals import Interval, corrected_interval
+from nearkin.study.intervals import corrected_interval
 from nearkin.study.ranks import score_matrix
 from nearkin.study.tables import Table
 
@@ -32,7 +32,6 @@ def leaderboard(scores: pd.DataFrame, scoring: str, test_share: float) -> pd.Dat
     """Give each method's scores with their intervals, and its time, best first."""
     names = ["accuracy", "balanced_accuracy", "f1_macro"]
     board = pd.DataFrame({name: mean_table(scores, test_share, name).iloc[0] for name in names})
-    board = board.map(lambda each: Interval(each.mean, max(each.low, 0.0), min(each.high, 1.0)))
     board["seconds"] = scores.groupby("method")["seconds"].median()
     order = score_matrix(scores, scoring).iloc[0].sort_values(ascending=False, kind="stable")
     return board.loc[order.index].rename_axis("method")

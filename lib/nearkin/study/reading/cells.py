@@ -125,6 +125,7 @@ def _is_categorical(words: pd.Series, numbers: pd.Series, n_cells: int) -> bool:
     """Tell a column of categories from a numeric column with stray words."""
     if words.empty:
         return False
-    levels = len(numbers) <= _FEW and (numbers % 1 == 0).all() and words.min() > 1  # 2, 4, more
+    common = words.min() > max(1, n_cells / 20)
+    levels = common and len(numbers) <= _FEW and (numbers % 1 == 0).all()  # 2, 4, more
     codes = len(words) > _FEW and words.sum() > n_cells / 5  # 113803, PC 17599, A/5 21171
     return bool(words.sum() > n_cells / 2 or levels or codes)

@@ -83,15 +83,23 @@ def _delimited(text: str) -> Delimited:
     import clevercsv
 
     # The last lines of the head show the dialect best: a title may stand above them.
-    lines = [line for line in text[:200_000].split("\n")[:-1] if line.strip()][:40] or [text]
-    sample = "\n".join(" ".join(line.split(" ")).strip(" ") for line in lines[-30:])
-    sample = re.sub(" +", " ", sample)
+    lines = [line for line in text[:200_000].split("\n")[:-1] if line.strip()] or [text]
+    lines = [line for line in lines if not line.startswith("# ")][:40]
+    sample = "\n".join(re.sub(" +", " ", line).strip(" ") for line in lines[-30:])
     dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t| "))
     delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
     if delimiter == " " or (delimiter == "\t" and _is_aligned_by_tabs(lines)):
-        single_spaced = "".join(" ".join(line.split()) + "\n" for line in text.split("\n"))
-        return Delimited(single_spaced, " ")
-    return Delimited(text, delimiter)
+        text, delimiter = "".join(" ".join(line.split()) + "\n" for line in text.split("\n")), " "
+    return Delimited(_without_comments(text, delimiter), delimiter)
+
+
+def _without_comments(text: str, delimiter: str) -> str:
+    """Blank the opening lines that start with "# ", unless the last is a header, as NumPy's is."""
+    if not (found := re.match(r"((?:# .*\n)*)# (.*\n)(?=(.*))", text)):
+        return text
+    earlier, last, first_row = found.groups()
+    header = last if last.count(delimiter) == first_row.count(delimiter) else "\n"
+    return "\n" * earlier.count("\n") + header + text[found.end() :]
 
 
 def _is_aligned_by_tabs(lines: list[str]) -> bool:

@@ -32,6 +32,8 @@ def find_layout(head: list[Row]) -> Layout:
     columns = [_Column([head[at][j] for at in wide if j < len(head[at])]) for j in range(width)]
     if not _holds_names(head[wide[0]], columns):
         note = "There is no header, so the columns are called x0, x1 and so on."
+        # The last column may be mostly empty, and no header says that it is there.
+        width = max([width, *(n for n, count in lengths.items() if count > max(1, len(head) / 10))])
         return Layout([""] * width, wide[0], (note, *_skipped(head[: wide[0]])))
     # A title, group names or units may stand beside the header. Data with a stray word must not
     # be taken for them, so the last of these rows has nothing in common with the data.
@@ -44,7 +46,8 @@ def find_layout(head: list[Row]) -> Layout:
 
     header = max(above, key=fitness)
     names, notes = head[header], _skipped(head[:header] + head[header + 1 : last + 1])
-    if len(names) == width - 1 and names[0]:  # R leaves the column of row names unnamed.
+    row_names = not columns[0].numeric or (head[wide[-1]][0].isdigit() and not columns[0].repeats)
+    if len(names) == width - 1 and names[0] and row_names:  # R leaves their column unnamed.
         names = ["", *names]
     return Layout(names + [""] * (width - len(names)), last + 1, notes)
 
