@@ -18,6 +18,7 @@ from nearkin.book.figures import (
     SKY,
     add_legend,
     legend_label,
+    method_style,
     panels,
     series_styles,
 )
@@ -121,7 +122,9 @@ def plot_zones(model: BKNNClassifier) -> Figure:
 def plot_trade_offs(traces: Mapping[str, pd.DataFrame], x: str, y: str = "error") -> Figure:
     """Draw the mean of `y` against `x`, a panel a data set. Each trace has a column "setting"."""
     datasets = next(iter(traces.values()))["dataset"].unique()
-    styles = series_styles(traces)
+    styles = series_styles(traces) | dict.fromkeys(
+        ["KNN margin", "Distance alone"], method_style("KNN")
+    )
     for name, color, marker in zip(
         SYMBOLS.values(), [RED, BLUE, ORANGE, SKY], "osDv", strict=False
     ):
