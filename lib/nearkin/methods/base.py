@@ -21,6 +21,11 @@ Result = TypeVar("Result")
 AS_MATRIX: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
 
 
+def refuse_missing_labels(y: ArrayLike | None) -> None:
+    if y is not None and np.any(pd.isna(y)):
+        raise ValueError("y contains a missing label (NaN or None).")
+
+
 class NeighborEstimator(BaseEstimator):
     """An estimator that learns from scaled rows and class codes."""
 
@@ -58,12 +63,9 @@ class NeighborEstimator(BaseEstimator):
         check(vars(self), self._rules)
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
-        if isinstance(y, pd.Series) and y.hasnans:
-            raise ValueError("y contains a missing label (NaN or None).")
+        refuse_missing_labels(y)
         rows, labels = validate_data(self, X, y, **AS_MATRIX)
         codes, classes = pd.factorize(labels, sort=True)
-        if codes.min() < 0:
-            raise ValueError("y contains a missing label (NaN or None).")
         classes = classes.astype(labels.dtype)
         # Repeated, as scikit-learn warns when most labels are distinct.
         check_classification_targets(classes.repeat(3))

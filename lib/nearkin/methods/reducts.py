@@ -152,6 +152,11 @@ class NDERReducer(SelectorMixin, NeighborEstimator):
         (reduct,) = search.grow([draws], self.n_candidates)
         self.reduct_ = np.array(search.prune(reduct) if self.prune else reduct)
 
+    def transform(self, X: ArrayLike) -> Any:
+        """Keep the reduct's columns, in their original order and units."""
+        self._queries(X)  # The same refusals as in `fit`.
+        return super().transform(X)
+
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self, "reduct_")
         return np.isin(np.arange(self.n_features_in_), self.reduct_)

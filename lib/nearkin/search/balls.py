@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.search.arrays import Floats, Ints
+from nearkin.search.arrays import Floats, Ints, Singles
 from nearkin.search.jit import helper, hot_kernel
 from nearkin.search.layout import Layout, Probe, probe_of
 from nearkin.search.nearest import item_distance
-from nearkin.search.scan import Scratch, scan, scratch_for, screened
+from nearkin.search.scan import Hit, Scratch, scan, scratch_for, screened
+from nearkin.search.simd import lowest_bit
 from nearkin.search.ties import WIDEN
 
 
@@ -21,25 +22,33 @@ class _State(NamedTuple):
 
 @helper(forceinline=True)
 def _count(
-    state: _State, layout: Layout, probe: Probe, slot: int, item: int, score: float, radius: float
-) -> float:
-    query, label, metric = probe.order[slot], layout.labels[item], layout.metric
-    count = layout.counts[item] - (state.own[query] == item)
-    radii, lower = state.radii[query], score + probe.bases[slot]
-    shell = 0
-    for ball in range(len(radii) - 1):
-        shell += lower > screened(metric, radii[ball] * layout.most_gain)
-    inside = lower + probe.slacks[slot] < screened(metric, radii[shell] * layout.least_gain)
-    if inside and lower > screened(metric, state.nearest[query, label] * layout.most_gain):
-        state.shells[query, shell, label] += count
-    elif count:
-        exact = item_distance(layout, probe, slot, item)
-        if exact <= radius:
-            while exact > radii[shell]:
-                shell += 1
-            state.shells[query, shell, label] += count
-            state.nearest[query, label] = min(state.nearest[query, label], exact)
-    return radius
+    state: _State, layout: Layout, probe: Probe, hit: Hit, scores: Singles
+) -> tuple[float, int]:
+    metric, own, lanes = layout.metric, state.own[hit.query], hit.lanes
+    radii, shells, nearest = (
+        state.radii[hit.query],
+        state.shells[hit.query],
+        state.nearest[hit.query],
+    )
+    base, slack = probe.bases[hit.slot], probe.slacks[hit.slot]
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        item, lower, shell = hit.first_item + lane, scores[lane] + base, 0
+        label, count = np.uintp(layout.labels[item]), layout.counts[item] - (own == item)
+        for ball in range(len(radii) - 1):
+            shell += lower > screened(metric, radii[ball] * layout.most_gain)
+        inside = lower + slack < screened(metric, radii[shell] * layout.least_gain)
+        if inside and lower > screened(metric, nearest[label] * layout.most_gain):
+            shells[shell, label] += count
+        elif count:
+            exact = item_distance(layout, probe, hit.query, item)
+            if exact <= hit.radius:
+                while exact > radii[shell]:
+                    shell += 1
+                shells[shell, label] += count
+                nearest[label] = min(nearest[label], exact)
+    return hit.radius, 0
 
 
 @hot_kernel
@@ -64,18 +73,16 @@ def count_balls(
 
 
 @helper(forceinline=True)
-def _reach(
-    _: None, layout: Layout, probe: Probe, slot: int, item: int, __: float, radius: float
-) -> float:
-    return max(radius, item_distance(layout, probe, slot, item))
+def _reach(_: None, layout: Layout, probe: Probe, hit: Hit, __: Singles) -> tuple[float, int]:
+    found = item_distance(layout, probe, hit.query, hit.first_item + lowest_bit(hit.lanes))
+    return max(hit.radius, found), hit.lanes & (hit.lanes - 1)
 
 
 @hot_kernel
 def _find_farthest(layout: Layout, probe: Probe, scratch: Scratch, radii: Floats) -> None:
-    for slot in range(len(probe.order)):  # The ends of the long axis are good first guesses.
+    for query in range(len(radii)):  # The ends of the long axis are good first guesses.
         for item in (0, len(layout.rows) - 1):
-            query = probe.order[slot]
-            radii[query] = _reach(None, layout, probe, slot, item, 0.0, radii[query])
+            radii[query] = max(radii[query], item_distance(layout, probe, query, item))
     scan(layout, probe, scratch, radii, True, _reach, None)
 
 

@@ -141,7 +141,9 @@ def centroid_chain(
     taken = np.hstack([left_out, np.full(shape, -1, np.int64)])
     residuals, targets = np.zeros_like(matrix), matrix.copy()
     for step in range(shape[1]):
-        found = find_nearest(layout, targets, 1, taken, index.zero * (step + 1))
+        found = find_nearest(
+            layout, targets, 1, taken[:, : step - shape[1]].copy(), index.zero * (step + 1)
+        )
         _extend(layout, index.class_sizes, matrix, found, step, taken, residuals, targets, chain)
     chain.distances[chain.distances < index.zero] = 0
     return chain

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.search.arrays import Floats, Ints
+from nearkin.search.arrays import Floats, Ints, Singles
 from nearkin.search.jit import helper, hot_kernel
 from nearkin.search.layout import Layout, Probe, probe_of
 from nearkin.search.metrics import distance
-from nearkin.search.scan import Scratch, scan, scratch_for
+from nearkin.search.scan import Hit, Scratch, bound_radii, scan, scratch_for
+from nearkin.search.simd import lowest_bit
 from nearkin.search.ties import WIDEN
 
 
@@ -52,19 +53,17 @@ def _replace_top(distances: Floats, items: Ints, size: int, new: float, item: in
 
 
 @helper(forceinline=True)
-def item_distance(layout: Layout, probe: Probe, slot: int, item: int) -> float:
-    row, query = layout.points[layout.rows[item]], probe.points[probe.order[slot]]
-    return distance(layout.metric, layout.p, row, query)
+def item_distance(layout: Layout, probe: Probe, query: int, item: int) -> float:
+    return distance(layout.metric, layout.p, layout.points[layout.rows[item]], probe.points[query])
 
 
 @helper(forceinline=True)
-def _offer(
-    state: _State, layout: Layout, probe: Probe, slot: int, item: int, _: float, radius: float
-) -> float:
-    query = probe.order[slot]
+def _offer(state: _State, layout: Layout, probe: Probe, hit: Hit, _: Singles) -> tuple[float, int]:
+    query, radius = hit.query, hit.radius
+    item, others = hit.first_item + lowest_bit(hit.lanes), hit.lanes & (hit.lanes - 1)
     if state.taken.shape[1] and not rows_left(layout.counts, state.taken[query], item):
-        return radius
-    outside = item_distance(layout, probe, slot, item)
+        return radius, others
+    outside = item_distance(layout, probe, query, item)
     distances, items = state.distances[query], state.items[query]
     if outside < distances[0]:
         evicted = distances[0], items[0]
@@ -76,23 +75,14 @@ def _offer(
         if at < len(state.spilled):
             state.spilled[at, 0], state.spilled[at, 1], state.spilled[at, 2] = query, item, outside
         state.n_spilled[0] = at + 1
-    return radius
+    return radius, others
 
 
 @hot_kernel
 def _search(layout: Layout, probe: Probe, scratch: Scratch, radii: Floats, state: _State) -> None:
-    # Any k items bound the k-th distance, and those beside the query's key bound it well.
-    k, n_items = state.items.shape[1], len(layout.rows)
-    for slot in range(len(probe.order)):
-        query, farthest, missing = probe.order[slot], 0.0, k
-        item = max(0, min(scratch.homes[slot] - k // 2, n_items - k - state.taken.shape[1]))
-        while missing and item < n_items:
-            if rows_left(layout.counts, state.taken[query], item):
-                farthest = max(farthest, item_distance(layout, probe, slot, item))
-                missing -= 1
-            item += 1
-        if not missing:
-            radii[query] = min(radii[query], max(farthest * WIDEN, state.zero))
+    bound_radii(layout, probe, scratch, state.items.shape[1], state.taken.shape[1], radii)
+    for query in range(len(radii)):
+        radii[query] = max(radii[query], state.zero)
     scan(layout, probe, scratch, radii, False, _offer, state)
 
 

@@ -16,14 +16,21 @@ from nearkin.search.metrics import EUCLIDEAN, screen
 from nearkin.search.simd import (
     SINGLE_LANES,
     TILE_ROWS,
+    Tile,
+    at_most,
     lanes_at_most,
+    least_among,
     load,
-    lowest_bit,
+    minimum,
+    repeat,
     splat,
     spread,
     store,
 )
+from nearkin.search.ties import WIDEN
 
+_VISIT_COST = 90  # In screened columns of one panel.
+_RANKS_A_PART = SINGLE_LANES // 2  # The later ranks among lanes are loose bounds.
 _CHUNK_BYTES = 1 << 17  # Panels that stay in cache while every tile of queries visits them.
 
 
@@ -31,12 +38,23 @@ class Scratch(NamedTuple):
     homes: Ints  # For each slot: the first item whose key is not below its own,
     limits: Singles  # and the score that an item must reach.
     scores: Singles  # The last tile that had a hit.
+    bounds: Floats  # A score for each row of a tile.
+
+
+class Hit(NamedTuple):
+    """The items of one panel that may be within one query's radius."""
+
+    slot: int
+    query: int
+    first_item: int
+    lanes: int  # A bit for each such item.
+    radius: float
 
 
 def scratch_for(layout: Layout, probe: Probe) -> Scratch:
     limits = np.full(len(probe.screened), np.nan, np.float32)
     scores = np.empty((TILE_ROWS, SINGLE_LANES), np.float32)
-    return Scratch(layout.keys.searchsorted(probe.keys), limits, scores)
+    return Scratch(layout.keys.searchsorted(probe.keys), limits, scores, np.empty(TILE_ROWS))
 
 
 @helper(forceinline=True)
@@ -53,6 +71,11 @@ def _limit(layout: Layout, probe: Probe, slot: int, radius: float, beyond: bool)
         return -np.inf
     least = screened(layout.metric, radius * layout.least_gain)
     return least - probe.bases[slot] - probe.slacks[slot]
+
+
+@helper(forceinline=True)
+def _reaching(scores: Tile, limits: Tile, beyond: bool) -> int:
+    return lanes_at_most(limits, scores) if beyond else lanes_at_most(scores, limits)
 
 
 @helper
@@ -73,8 +96,7 @@ def _next_hit(
     facing = 0 if step > 0 else SINGLE_LANES - 1
     while panel != stop and not step * keys[panel * SINGLE_LANES + facing] > edge:
         scores = screen(metric, panels, panel, queries, first)
-        limits = spread(scratch.limits, first, 1)
-        if lanes_at_most(limits, scores) if beyond else lanes_at_most(scores, limits):
+        if _reaching(scores, spread(scratch.limits, first, 1), beyond):
             store(scratch.scores, 0, scores)
             return panel
         panel += step
@@ -98,10 +120,10 @@ def scan(
     scratch: Scratch,
     radii: Floats,
     beyond: bool,
-    visit: Callable[..., float],
+    visit: Callable[..., tuple[float, int]],
     state: Any,
 ) -> None:
-    """Call `visit(state, layout, probe, slot, item, score, radius)`, which returns a radius.
+    """Call `visit(state, layout, probe, hit, scores)`, which returns a radius and the lanes left.
 
     With `beyond`, it is the items outside the radius that are wanted.
     """
@@ -128,22 +150,68 @@ def scan(
                 if panel == stop:
                     break
                 for slot in range(first, last):
-                    scores = load(scratch.scores, (slot - first) * SINGLE_LANES)
-                    query, waiting = probe.order[slot], -1
-                    while True:
-                        limit = splat(scratch.limits[slot])
-                        waiting &= (
-                            lanes_at_most(limit, scores) if beyond else lanes_at_most(scores, limit)
-                        )
-                        if not waiting:
-                            break
-                        before = radius = radii[query]
-                        while waiting and radius == before:
-                            lane = lowest_bit(waiting)
-                            waiting &= waiting - 1
-                            item = panel * SINGLE_LANES + lane
-                            score = scratch.scores[slot - first, lane]
-                            radius = visit(state, layout, probe, slot, item, score, radius)
-                        radii[query] = radius
-                        scratch.limits[slot] = _limit(layout, probe, slot, radius, beyond)
+                    scores = scratch.scores[slot - first]
+                    waiting = _reaching(load(scores, 0), splat(scratch.limits[slot]), beyond)
+                    while waiting:
+                        query = probe.order[slot]
+                        hit = Hit(slot, query, panel * SINGLE_LANES, waiting, radii[query])
+                        radius, waiting = visit(state, layout, probe, hit, scores)
+                        if radius != hit.radius:
+                            radii[query] = radius
+                            scratch.limits[slot] = _limit(layout, probe, slot, radius, beyond)
+                            limit = splat(scratch.limits[slot])
+                            waiting &= _reaching(load(scores, 0), limit, beyond)
                 panel += step
+
+
+@helper
+def _bound_tile(
+    layout: Layout,
+    probe: Probe,
+    scratch: Scratch,
+    first: int,
+    panels: range,
+    k: int,
+    bounds: Floats,
+) -> None:
+    """Raise each slot's bound to the k-th smallest of its lanes' minima over some panels."""
+    least = repeat(splat(np.float32(np.inf)))
+    for panel in panels:
+        least = minimum(screen(layout.metric, layout.panels, panel, probe.screened, first), least)
+    store(scratch.scores, 0, least)
+    for row in range(TILE_ROWS):
+        scores, ranks = scratch.scores[row], splat(np.float32(0))
+        for lane in range(SINGLE_LANES):
+            ranks = ranks + at_most(splat(scores[lane]), load(scores, 0))
+        kth = lanes_at_most(splat(np.float32(k)), ranks)
+        bounds[row] = max(bounds[row], least_among(load(scores, 0), kth))
+
+
+@helper(forceinline=True)
+def bound_radii(
+    layout: Layout, probe: Probe, scratch: Scratch, k: int, n_taken: int, radii: Floats
+) -> None:
+    """Lower each radius to one that holds k items, whichever `n_taken` items are withdrawn.
+
+    A quick look at the panels around each query saves most of the visits that a scan from an
+    infinite radius would make. The window balances the cost of screening against those visits.
+    """
+    n_panels, n_slots = len(layout.panels), len(probe.order)
+    n_parts = -(-(k + n_taken) // _RANKS_A_PART)
+    if n_parts > n_panels:
+        return
+    window = min(n_panels, max(n_parts, _VISIT_COST * k // layout.panels.shape[1]))
+    for first in range(0, n_slots, TILE_ROWS):
+        last = min(first + TILE_ROWS, n_slots)
+        middle = scratch.homes[(first + last) // 2] // SINGLE_LANES
+        start = max(0, min(middle - window // 2, n_panels - window))
+        scratch.bounds[:] = -np.inf
+        for part in range(n_parts):
+            panels = range(start + part, start + window, n_parts)
+            rank = (k + n_taken + part) // n_parts
+            _bound_tile(layout, probe, scratch, first, panels, rank, scratch.bounds)
+        for slot in range(first, last):
+            upper = scratch.bounds[slot - first] + probe.bases[slot] + probe.slacks[slot]
+            length = np.sqrt(upper) if layout.metric == EUCLIDEAN else upper
+            query = probe.order[slot]
+            radii[query] = min(radii[query], length / layout.least_gain * WIDEN)

@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 SINGLE_LANES = 32
@@ -133,6 +134,23 @@ def lanes_at_most(_: Any, left: Any, right: Any) -> Any:
         return builder.zext(builder.bitcast(found, ir.IntType(left.lanes)), ir.IntType(64))
 
     return types.int64(left, right), emit
+
+
+@intrinsic
+def least_among(_: Any, row: Any, lanes: Any) -> Any:
+    """The least of the lanes whose bit is set; infinity if none is."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        bits = builder.trunc(values[1], ir.IntType(row.lanes))
+        chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), row.lanes))
+        infinity = row.fill(builder, row.vector.element(float("inf")))
+        vector = builder.select(chosen, row.unpack(builder, values[0], 1)[0], infinity)
+        name = f"llvm.vector.reduce.fmin.v{row.lanes}f{row.dtype.bitwidth}"
+        kind = ir.FunctionType(row.vector.element, [row.vector])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(reduce, [vector], fastmath=("nnan",))
+
+    return row.dtype(row, types.int64), emit
 
 
 @intrinsic

@@ -16,6 +16,7 @@ from nearkin.search.simd import (
     DOUBLE_LANES,
     at_most,
     lanes_at_most,
+    least_among,
     load,
     lowest_bit,
     maximum,
@@ -71,11 +72,7 @@ def _set_limits(table: _Table, scratch: _Scratch, row: int) -> float:
     low, high = splat(np.inf), splat(0.0)
     for at in range(0, len(squares), DOUBLE_LANES):
         low, high = minimum(load(squares, at), low), maximum(load(squares, at), high)
-    store(lows, 0, low)
-    store(highs, 0, high)
-    least, most = np.inf, 0.0
-    for lane in range(DOUBLE_LANES):
-        least, most = min(least, lows[lane]), max(most, highs[lane])
+    least, most = least_among(low, -1), -least_among(splat(0.0) - high, -1)
 
     # No candidate's nearest row is farther than the subset's nearest row becomes.
     _choose(squares, least, np.inf, scratch.chosen)

@@ -11,7 +11,8 @@ from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from nearkin.methods.base import NeighborEstimator
+from nearkin.methods.base import NeighborEstimator, refuse_missing_labels
+from nearkin.methods.parameters import check
 from nearkin.search.arrays import Floats, Ints
 from nearkin.search.threads import thread_count
 from nearkin.study.scoring import get_scorer
@@ -41,11 +42,19 @@ def named_scorers(scoring: Any) -> Scorers:
 
 def grid_settings(param_grid: Grid) -> list[Setting]:
     """The settings in GridSearchCV's order, equal values being the very same objects."""
-    grids = ParameterGrid(param_grid).param_grid
+    try:
+        grids = ParameterGrid(param_grid).param_grid
+    except TypeError as error:
+        raise ValueError(error) from error
     settings = list(ParameterGrid([{k: list(v) for k, v in grid.items()} for grid in grids]))
     if not settings:
         raise ValueError("param_grid has no settings.")
     return settings
+
+
+def _column(values: list[Any]) -> pd.Series:
+    """None is a parameter value, which pandas would turn into NaN."""
+    return pd.Series(values, dtype=object if any(value is None for value in values) else None)
 
 
 def _rows(table: Any, rows: Ints) -> Any:
@@ -63,7 +72,11 @@ def score_settings(
     n_jobs: int | None,
 ) -> Floats:
     """Results (settings, folds, columns): each score, then seconds to fit and to score."""
+    check({"n_jobs": n_jobs})
     jobs = plan(estimator, settings, scorers)
+    if y is None:
+        raise ValueError("A sweep requires y to be passed, but the target y is None.")
+    refuse_missing_labels(y)
     X, y, groups = indexable(X if hasattr(X, "shape") else np.asarray(X), np.asarray(y), groups)
     if isinstance(X, pd.DataFrame) and isinstance(estimator, NeighborEstimator):
         X = X.to_numpy()  # Column names would be checked again in every fold.
@@ -147,7 +160,8 @@ def sweep(
     n_settings, n_folds, _ = results.shape
     # A setting that does not name a parameter runs at the estimator's own value.
     names, defaults = sorted(set().union(*settings)), estimator.get_params()
-    table = pd.DataFrame({n: [s.get(n, defaults.get(n)) for s in settings] for n in names})
+    columns = {n: [s.get(n, defaults.get(n)) for s in settings] for n in names}
+    table = pd.DataFrame({name: _column(values) for name, values in columns.items()})
     table = table.reindex(np.arange(n_settings).repeat(n_folds)).reset_index(drop=True)
     scores = {name: results[..., i].ravel() for i, name in enumerate(scorers)}
     return table.assign(fold=np.tile(np.arange(n_folds), n_settings), **scores)
