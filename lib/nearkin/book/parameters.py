@@ -38,6 +38,7 @@ VALID: dict[str, Range | tuple[str, ...]] = {
     "n_splits": Range(2),
     "n_reducts": Range(1),
     "n_candidates": Range(1),
+    "n_side_folds": Range(2),
     "candidate_counts": Range(1),
     "radius_rules": ("fixed", "relative"),
     "max_ks": Range(1),
