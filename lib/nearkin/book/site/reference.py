@@ -74,12 +74,11 @@ def parameters(app: Sphinx) -> str:
     blocks = []
     for chapter in read_chapters(app.srcdir).values():
         blocks += [f"## {chapter.name}", f"[{chapter.title}](../{chapter.path.name})"]
-        rows = []
         for name, parameter in chapter.parameters.items():
-            kind = ", ".join(filter(None, [parameter.annotation, describe_valid(name)]))
-            meaning = f"{markdown_text(parameter.help)}<br>*{markdown_text(kind)}*"
-            rows.append([f"`{name}`", meaning, markdown_text(json.dumps(parameter.default))])
-        blocks.append(_table(["Name", "Meaning and type", "Default"], rows))
+            valid = f" Valid: {describe_valid(name)}." if describe_valid(name) else ""
+            meaning = markdown_text(parameter.help + valid)
+            default = json.dumps(parameter.default)
+            blocks.append(f"`{name}: {parameter.annotation}`\n: {meaning} Default: `{default}`")
     return "\n\n".join(blocks)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import nbformat
 from bs4 import BeautifulSoup
 from jupyter_book.sphinx import build_sphinx
+from sphinx.util.console import nocolor
 
 from nearkin.book.site import MATHJAX
 
@@ -74,6 +75,7 @@ def _inline(path: Path, static: Path) -> str:
 
 
 def _render(source: Path, html: Path, settings: dict[str, Any]) -> None:
+    nocolor()
     status = build_sphinx(
         source.absolute(),
         html.absolute(),
