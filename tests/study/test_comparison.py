@@ -1,5 +1,7 @@
 """Nested cross-validation: equal to scikit-learn's, free of leaks, cached and distributed."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
 from nearkin import KNNClassifier, read_table
 from nearkin.book.parameters import VALID
@@ -60,7 +63,8 @@ def test_scores_equal_scikit_learns_nested_cross_validation():
 def test_on_shuffled_labels_every_contender_is_at_chance():
     table = open_table(EXAMPLE).sample(200)
     shuffled = {"shuffled": (table.frame, np.random.default_rng(0).permutation(table.y))}
-    scores = compare(standard_contenders(), shuffled, n_folds=2, n_inner=2)
+    with threadpool_limits(1):  # Gradient boosting's threads spin when other tests hold the cores.
+        scores = compare(standard_contenders(), shuffled, n_folds=2, n_inner=2)
     # Chance is 0.5, with a standard error of 0.036 on 200 rows.
     assert scores.groupby("method")["balanced_accuracy"].mean().between(0.38, 0.62).all()
 
@@ -128,11 +132,20 @@ def test_other_data_settings_or_folds_are_not_served_from_the_cache(tmp_path, ru
 def test_editing_an_extra_estimator_invalidates_its_entry(tmp_path, runs):
     def predicted(code):
         (tmp_path / "mine.py").write_text(CONSTANT.format(code))
+        os.utime(tmp_path / "mine.py", (0, 0))  # As if edited before this process began.
         extras = load_extras([str(tmp_path / "mine.py")])
         return set(run_comparison(extras, ["wine"], cache=tmp_path).predictions["predicted"])
 
     assert [predicted(0), predicted(0), predicted(1)] == [{1}, {1}, {2}]
     assert len(runs) == 2
+
+
+def test_code_edited_after_it_was_loaded_is_never_cached(tmp_path):
+    (tmp_path / "mine.py").write_text(CONSTANT.format(0))
+    extras = load_extras([str(tmp_path / "mine.py")])
+    (tmp_path / "mine.py").write_text(CONSTANT.format(1))
+    compare(extras, ["iris"], cache=tmp_path / "cache")
+    assert not (tmp_path / "cache").exists()
 
 
 def test_code_without_a_file_is_never_cached(tmp_path):

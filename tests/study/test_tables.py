@@ -38,6 +38,8 @@ def test_without_the_extra_pima_is_skipped_or_explained(monkeypatch):
     assert [table.name for table in open_tables(["pima", "iris"])] == ["iris"]
     with pytest.raises(ValueError, match="pima extra"):
         load_dataset("pima")
+    with pytest.raises(ValueError, match="pima extra"):
+        open_tables(["pima"])
 
 
 def test_the_example_is_statlog_heart_with_gaps():

@@ -4,6 +4,7 @@ import hashlib
 import io
 import pickle
 import platform
+import time
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -14,6 +15,7 @@ from typing import Any
 
 _VERSIONED = {"sklearn": "scikit-learn"} | {n: n for n in ("numba", "numpy", "pandas", "scipy")}
 _LIBRARY = Path(__file__).resolve().parents[1]
+_IMPORTED_AT = time.time()
 
 
 def source_files(module: str) -> list[Path]:
@@ -63,25 +65,26 @@ def fingerprint(job: Any) -> str | None:
         describer.dump(job)
     except (pickle.PicklingError, TypeError, ValueError, RecursionError):
         return None
-    digest = hashlib.sha256(buffer.getvalue() + _environment())
-    for module in sorted(describer.modules - {"builtins", "copyreg", "nearkin", *_VERSIONED}):
-        if not (files := source_files(module)):
-            return None
-        digest.update(_digest(files))
-    return digest.hexdigest()
+    modules = sorted(describer.modules - {"builtins", "copyreg", "nearkin", *_VERSIONED})
+    code = [_library_digest(), *(_digest(source_files(module)) for module in modules)]
+    return (
+        hashlib.sha256(buffer.getvalue() + repr(code).encode()).hexdigest() if all(code) else None
+    )
 
 
 def _top(module: str) -> str:
     return module.partition(".")[0]
 
 
-def _digest(files: list[Path]) -> bytes:
-    return hashlib.sha256(repr([file.read_bytes() for file in files]).encode()).digest()
+def _digest(files: list[Path], *versions: str) -> str | None:
+    # A file edited since the import may no longer hold the code that is running.
+    if not files or any(file.stat().st_mtime > _IMPORTED_AT for file in files):
+        return None
+    return hashlib.sha256(repr([*versions, *map(Path.read_bytes, files)]).encode()).hexdigest()
 
 
 @cache
-def _environment() -> bytes:
-    versions = [platform.python_version(), *map(version, _VERSIONED.values())]
+def _library_digest() -> str | None:
     layers = [_LIBRARY / layer for layer in ("search", "methods", "study")]
     files = sorted(file for layer in layers for file in layer.rglob("*.py"))
-    return repr(versions).encode() + _digest(files)
+    return _digest(files, platform.python_version(), *map(version, _VERSIONED.values()))

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
-from nearkin.study.datasets import list_datasets, load_dataset, unavailable
+from nearkin.study.datasets import PIMA_MISSING, list_datasets, load_dataset, unavailable
 from nearkin.study.encoding import table_encoder
 from nearkin.study.folds import Split, stratified_sample
 from nearkin.study.reading import read_file
@@ -224,7 +224,7 @@ def open_tables(datasets: Any, *, max_rows: int = 0, seed: int = 0, **columns: A
     Returns
     -------
     list of Table
-        Pima is left out if its extra is not installed.
+        Pima is left out if its extra is not installed, unless it is the only one.
 
     Examples
     --------
@@ -237,6 +237,8 @@ def open_tables(datasets: Any, *, max_rows: int = 0, seed: int = 0, **columns: A
     else:
         listed = [datasets] if isinstance(datasets, str | Path | Table) else list(datasets)
         wanted = [each for each in dict.fromkeys(listed) if each not in unavailable([each])]
+        if listed and not wanted:
+            raise ValueError(PIMA_MISSING)
         tables = [t if isinstance(t, Table) else open_table(t, **columns) for t in wanted]
         names = [table.name for table in tables]
         tables = [
