@@ -1,6 +1,7 @@
 """Five nearest-neighbor papers as scikit-learn estimators."""
 
 from nearkin.methods.adaptive import AdaptiveRadiusClassifier
+from nearkin.methods.auto.classifier import AutoNeighborsClassifier
 from nearkin.methods.base import NeighborClassifier
 from nearkin.methods.belief import BKNNClassifier
 from nearkin.methods.centroid import KNCNClassifier, LWKNCNClassifier
@@ -43,6 +44,7 @@ from nearkin.study.tables import open_table, open_tables
 __all__ = [
     "OUTLIER",
     "AdaptiveRadiusClassifier",
+    "AutoNeighborsClassifier",
     "BKNNClassifier",
     "Chain",
     "EKNNClassifier",

@@ -4,7 +4,7 @@ import numpy as np
 
 from nearkin.search.arrays import Floats, Ints
 from nearkin.search.jit import helper, hot_kernel
-from nearkin.search.simd import DOUBLE_LANES, load, splat, store
+from nearkin.search.simd import DOUBLE_LANES, Tile, load, maximum, splat, store
 from nearkin.search.threads import map_blocks
 
 
@@ -19,6 +19,12 @@ def padded(matrix: Floats, fill: float) -> Floats:
 def unit_of(X: Floats) -> float:
     """A power of two near the data's extent. Dividing by it is exact and keeps squares in range."""
     return float(np.ldexp(1.0, np.frexp(np.ptp(X, axis=0).max())[1]))
+
+
+@helper(forceinline=True)
+def powers(gaps: Tile, manhattan: bool) -> Tile:
+    """Each gap's term in the Manhattan or the squared Euclidean distance."""
+    return maximum(gaps, splat(0.0) - gaps) if manhattan else gaps * gaps
 
 
 @helper

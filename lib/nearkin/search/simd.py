@@ -136,6 +136,24 @@ def lanes_at_most(_: Any, left: Any, right: Any) -> Any:
     return types.int64(left, right), emit
 
 
+def _reduce(builder: Any, row: Tile, name: str, operands: list[Any], flag: str) -> Any:
+    kind = ir.FunctionType(row.vector.element, [operand.type for operand in operands])
+    name = f"llvm.vector.reduce.{name}.v{row.lanes}f{row.dtype.bitwidth}"
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, operands, fastmath=(flag,))
+
+
+@intrinsic
+def sum_of(_: Any, row: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        operands = [row.vector.element(0.0), *row.unpack(builder, values[0], 1)]
+        return _reduce(builder, row, "fadd", operands, "reassoc")
+
+    return row.dtype(row), emit
+
+
 @intrinsic
 def least_among(_: Any, row: Any, lanes: Any) -> Any:
     """The least of the lanes whose bit is set; infinity if none is."""
@@ -145,10 +163,7 @@ def least_among(_: Any, row: Any, lanes: Any) -> Any:
         chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), row.lanes))
         infinity = row.fill(builder, row.vector.element(float("inf")))
         vector = builder.select(chosen, row.unpack(builder, values[0], 1)[0], infinity)
-        name = f"llvm.vector.reduce.fmin.v{row.lanes}f{row.dtype.bitwidth}"
-        kind = ir.FunctionType(row.vector.element, [row.vector])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(reduce, [vector], fastmath=("nnan",))
+        return _reduce(builder, row, "fmin", [vector], "nnan")
 
     return row.dtype(row, types.int64), emit
 

@@ -104,7 +104,10 @@ def vote_by_score(scores: Floats, nearest: Floats, class_sizes: Ints) -> Floats:
     >>> vote_by_score([[1.0, 2.0]], nearest=[[1.0, 2.0]], class_sizes=[1, 1])
     array([[0.8, 0.2]])
     """
-    scores = np.asarray(scores, dtype=np.float64)
+    return vote(score_ratios(np.asarray(scores, np.float64)) ** 2, nearest, class_sizes)
+
+
+def score_ratios(scores: Floats) -> Floats:
+    """The smallest score over each class's; 1 for the smallest, even if that is 0."""
     best = scores.min(axis=-1, keepdims=True)
-    ratios = np.divide(best, scores, out=np.ones_like(scores), where=scores > best)
-    return vote(ratios**2, nearest, class_sizes)
+    return np.divide(best, scores, out=np.ones_like(scores), where=scores > best)

@@ -1,0 +1,1 @@
+"""AutoNeighborsClassifier: neighbor rules in several views of a table, blended."""
