@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import joblib
 import nbformat
 import pandas as pd
 import psutil
@@ -29,7 +30,7 @@ results = pathlib.Path(os.environ["NEARKIN_RESULTS"])
     f"chapter,claim,section,basis,paper,ours,verdict\\n{name},A <b> wins,1,data,,{ks[0]},reproduced"
 )
 with open("executions", "a") as log:
-    print(name, os.environ["LOKY_MAX_CPU_COUNT"], file=log)
+    print(name, file=log)
 exec(then)
 """
 
@@ -65,7 +66,7 @@ def root(tmp_path, monkeypatch):
 
 def executions():
     log = Path("executions")
-    return [line.split() for line in log.read_text().splitlines()] if log.exists() else []
+    return log.read_text().split() if log.exists() else []
 
 
 def published(folder):
@@ -110,12 +111,13 @@ def test_a_mistake_is_refused_in_one_line_before_anything_is_written(root, capsy
 
 
 def test_run_gives_a_notebook_a_page_and_tables_for_exactly_its_parameters(root):
-    Path("values.yml").write_text("ks: [7]\none: {then: '1 + 1'}")
+    then = f"assert os.environ['LOKY_MAX_CPU_COUNT'] == '{joblib.cpu_count()}'"
+    Path("values.yml").write_text(f'ks: [7]\none: {{then: "{then}"}}')
     command = ["run", "one", "--quick", "-f", "values.yml", "-p", "ks", "[1,3]", "--out", "{out}"]
     assert main(command, root) == 0
     assert pd.read_csv("{out}/one-scores.csv")["k"].tolist() == [1, 3]
     executed = nbformat.read("{out}/one.ipynb", as_version=4)
-    assert executed.metadata.papermill.parameters == {"ks": [1, 3], "then": "1 + 1"}
+    assert executed.metadata.papermill.parameters == {"ks": [1, 3], "then": then}
     page = Path("{out}/one.html").read_text(encoding="utf-8")
     assert page.index("Opening.") < page.index("We found [1, 3]") < page.index("<h2>Method")
     assert len(page) < 50_000  # No mathematics, so no MathJax.
@@ -132,13 +134,25 @@ def test_a_rebuild_executes_only_what_changed_and_a_failure_leaves_the_book_whol
     Path("executions").unlink()
     Path("mine.csv").write_text("x,class\n" + "1,a\n3,b\n" * 10)
     assert main(build, root) == 0
-    assert [name for name, _ in executions()] == ["one"]
+    assert executions() == ["one"]
 
     good = published("_build")
     Path("values.yml").write_text("ks: 3\none: {then: 1 / 0}")
     assert main(build, root) == 1
     assert "one failed in cell 3 of 4: ZeroDivisionError" in capsys.readouterr().err
     assert published("_build") == good
+
+
+def test_plain_jupyter_book_gathers_claims_and_its_pages_may_be_replaced(root):
+    program = Path(sys.executable).with_name("jupyter-book")
+    subprocess.run([program, "build", "-W", root], check=True)
+    html = root / "_build" / "html"
+    assert pd.read_csv(html / "claims.csv")["ours"].tolist() == [1, 1]
+    assert (html / "results" / "one" / "scores.csv").read_text() == "k\n1"
+    page = (html / "chapters" / "one.html").read_text(encoding="utf-8")
+    assert page.index("We found [1]") < page.index("<h2>Method")
+    assert main(["build", "--quick", "--out", str(html.parent)], root) == 0
+    assert pd.read_csv(html / "claims.csv")["ours"].tolist() == [2, 2]
 
 
 def test_a_file_in_the_way_is_kept_and_no_kernel_starts(root, capsys):

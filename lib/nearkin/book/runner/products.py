@@ -20,9 +20,8 @@ def build_book(chapters: list[Chapter], root: Path, path: Path) -> Path:
     with out.locked(["html/index.html", "claims.csv"]):
         executed = execute(chapters, root, out, BOOK_LINKS)
         say("rendering the book")
-        source, staged = out.scratch / ".source", out.scratch / ".staged"
-        _copy_sources(root, source, executed)
-        render_book(source, staged / "html")
+        source, staged = _stage(root, out, executed)
+        render_book(source).rename(staged / "html")
         shutil.copyfile(staged / "html" / "claims.csv", staged / "claims.csv")
         out.publish(staged)
     return path / "html" / "index.html"
@@ -35,9 +34,7 @@ def run_chapter(chapter: Chapter, root: Path, path: Path) -> Path:
     out = OutputFolder(path, f"run-{name}")
     with out.locked([f"{name}.ipynb", f"{name}.html"]):
         executed = execute([chapter], root, out, links="{}-")
-        source, staged = out.scratch / ".source", out.scratch / ".staged"
-        _copy_sources(root, source, executed)
-        staged.mkdir()
+        source, staged = _stage(root, out, executed)
         (staged / f"{name}.html").write_text(render_page(source, name), encoding="utf-8")
         shutil.copyfile(executed[name] / f"{name}.ipynb", staged / f"{name}.ipynb")
         for result in (executed[name] / "results").iterdir():
@@ -46,7 +43,10 @@ def run_chapter(chapter: Chapter, root: Path, path: Path) -> Path:
     return path / f"{name}.html"
 
 
-def _copy_sources(root: Path, source: Path, executed: dict[str, Path]) -> None:
+def _stage(root: Path, out: OutputFolder, executed: dict[str, Path]) -> tuple[Path, Path]:
+    """Give a copy of the book with the executed notebooks, and a folder for what to publish."""
+    source, staged = out.scratch / ".source", out.scratch / ".staged"
+    staged.mkdir()
     files = [root / "_config.yml", root / "_toc.yml", root / "index.md"]
     for pattern in ("*.*", "reference/*.*", "_static/*.*"):
         files += [path for path in (root / "chapters").glob(pattern) if path.is_file()]
@@ -57,3 +57,4 @@ def _copy_sources(root: Path, source: Path, executed: dict[str, Path]) -> None:
     for name, folder in executed.items():
         shutil.copyfile(folder / f"{name}.ipynb", source / "chapters" / f"{name}.ipynb")
         shutil.copytree(folder / "results", source / RESULTS / name)
+    return source, staged

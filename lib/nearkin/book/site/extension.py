@@ -37,6 +37,8 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", _prepare_source)
     app.connect("doctree-read", _show_finding_first)
     app.connect("doctree-read", _fold_parameters)
+    # `nearkin build` may have replaced the pages since, so all are written again.
+    app.connect("env-updated", lambda app, env: env.found_docs)
     app.connect("build-finished", _publish_results)
     app.connect("builder-inited", _track_files)
 
@@ -60,12 +62,9 @@ def _outdated_pages(app: Sphinx, env: Any, *_: set[str]) -> list[str]:
     if not _executes(app):
         return []
     last_key, env.nearkin_key = getattr(env, "nearkin_key", None), environment_key(app.srcdir)
-    current = {
-        page
-        for page in env.found_docs
-        if last_key == env.nearkin_key and (app.srcdir / RESULTS / Path(page).name).is_dir()
-    }
-    return list(env.found_docs - current)
+    # A chapter writes its finding last. Other pages have none, so they are always read again.
+    finished = {f"chapters/{f.parent.name}" for f in (app.srcdir / RESULTS).glob("*/finding.txt")}
+    return list(env.found_docs - finished if last_key == env.nearkin_key else env.found_docs)
 
 
 def _read_chapters_first(app: Sphinx, env: Any, pages: list[str]) -> None:
@@ -119,7 +118,7 @@ def _track_files(app: Sphinx) -> None:
     """Record the pages of a plain build, so that ``nearkin build`` may later replace them."""
     if not _executes(app):
         return
-    out = OutputFolder(app.outdir.parent, "book")
+    out = OutputFolder(Path(app.outdir).parent, "book")
 
     def present() -> set[str]:
         return {f"{app.outdir.name}/{name}" for name in files_under(app.outdir)}

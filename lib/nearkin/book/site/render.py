@@ -25,22 +25,21 @@ _PAGE = """<!doctype html>
 """
 
 
-def render_book(source: Path, html: Path) -> None:
-    """Render every page of the table of contents."""
-    _render(source, html, {"external_toc_path": str(source.absolute() / "_toc.yml")})
+def render_book(source: Path) -> Path:
+    """Render every page of the table of contents, and give their folder."""
+    return _render(source, {"external_toc_path": str(source.absolute() / "_toc.yml")})
 
 
 def render_page(source: Path, chapter: str) -> str:
     """Render one chapter as a page that needs no other file."""
     page = f"chapters/{chapter}"
     _add_references(source / f"{page}.ipynb")
-    html = source / "_build" / "html"
     settings = {
         "root_doc": page,
         "include_patterns": [f"{page}.ipynb"],
         "suppress_warnings": ["myst.xref_missing", "ref"],  # The other pages are not there.
     }
-    _render(source, html, settings)
+    html = _render(source, settings)
     return _inline(html / f"{page}.html", html / "_static")
 
 
@@ -74,12 +73,12 @@ def _inline(path: Path, static: Path) -> str:
     )
 
 
-def _render(source: Path, html: Path, settings: dict[str, Any]) -> None:
+def _render(source: Path, settings: dict[str, Any]) -> Path:
+    html = source / "_build" / "html"
     nocolor()
     status = build_sphinx(
         source.absolute(),
         html.absolute(),
-        doctreedir=source / "_build" / "doctrees",
         path_config=source / "_config.yml",
         noconfig=True,
         use_external_toc="external_toc_path" in settings,
@@ -92,3 +91,4 @@ def _render(source: Path, html: Path, settings: dict[str, Any]) -> None:
         raise KeyboardInterrupt("while rendering")
     if status:
         raise RuntimeError("the pages could not be rendered; the cause is printed above")
+    return html
