@@ -75,6 +75,10 @@ def test_pairwise_kappa_agrees_with_scikit_learn():
     assert mean_pairwise_kappa(predictions) == pytest.approx(expected)
 
 
+def test_models_that_all_predict_one_class_have_no_kappa():
+    assert np.isnan(mean_pairwise_kappa(np.full((3, 10), "a")))
+
+
 def test_label_noise_alters_exactly_its_share_of_the_training_labels():
     X, y = np.arange(60.0)[:, None], np.repeat(list("abc"), 20)
     memorized = NoisyLabels(KNNClassifier(1), noise_rate=0.3).fit(X, y).predict(X)

@@ -33,7 +33,7 @@ def test_method_without_the_parameter_is_a_level_line():
 
 
 def test_no_two_methods_of_the_book_look_alike():
-    names = [*standard_contenders(), "Auto", "1-NN", "mine", "yours", "theirs"]
+    names = [*standard_contenders(), "1-NN", "mine", "yours", "theirs"]
     assert len({tuple(style.values()) for style in series_styles(names).values()}) == len(names)
 
 

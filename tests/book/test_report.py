@@ -5,6 +5,7 @@ from bs4 import BeautifulSoup
 
 from nearkin.book import Claim, Report, panels
 from nearkin.study.folds import Folds
+from nearkin.study.tables import make_table
 
 
 @pytest.fixture
@@ -30,6 +31,11 @@ def test_parameters_are_shown_and_written_as_checked(report, page, tmp_path):
     assert pd.read_csv(tmp_path / "parameters.csv")["value"].tolist() == ["[1, 3]"]
 
 
+def test_page_says_what_was_done_to_a_table(report, page):
+    report.parameters([make_table("mine", [[0.0], [1.0]], ["a", "b"], notes=["Left out: id."])])
+    assert page().find_all("p")[-1].text == "mine: Left out: id."
+
+
 def test_readers_text_never_becomes_markup(report, page):
     text = '"><script>x</script>'
     report.say(text)
@@ -52,6 +58,13 @@ def test_claims_accumulate_and_a_repeated_cell_adds_none(report, page, tmp_path)
         ["demo", "B.", "not testable"],
     ]
     assert len(page().find_all(id="nk-claims")) == 1
+
+
+def test_many_untestable_claims_are_folded_away(report, page):
+    untested = [Claim(text, "1", "data") for text in "abcd"]
+    report.claims([*untested, Claim("e", "1", "data").exact(True, "")])
+    assert len(page().select("details .nk-verdict")) == 4
+    assert len(page().select(".nk-verdict")) == 5
 
 
 def test_every_written_file_has_a_link(report, page, tmp_path):

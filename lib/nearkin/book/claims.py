@@ -150,7 +150,7 @@ def claims_html(claims: pd.DataFrame) -> str:
         section = f"Section {row['section']}" if row["section"][:1].isdigit() else row["section"]
         source = f"{section}. Basis: {row['basis']}."
         if len(rules) > 1 and row["rule"]:
-            source += f" Rule {rules.index(row['rule']) + 1}."
+            source += f" Rule&nbsp;{rules.index(row['rule']) + 1}."
         paper = f"<small>Paper:</small> {row['paper']}<br>" if row["paper"] else ""
         badge = f"nk-verdict nk-{row['verdict'].replace(' ', '-')}"
         rows.append(

@@ -71,7 +71,7 @@ _METHODS = {
     ("Gradient boosting", "HistGradientBoostingClassifier"): (TEAL, "s"),
 }
 _FIXED = {name.casefold(): style for names, style in _METHODS.items() for name in names}
-_SPARE = list(zip([GREEN, PINK, INDIGO, TEAL, BLUE, ORANGE, SKY, WINE], "x+*1x+2*", strict=True))
+_SPARE = list(zip([GREEN, PINK, INDIGO, TEAL, BLUE, ORANGE, SKY, WINE], "x+2134x+", strict=True))
 
 
 def method_style(name: object) -> dict[str, Any]:

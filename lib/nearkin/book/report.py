@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from nearkin.book.claims import Claim, claims_html, tally
 from nearkin.book.figures import STYLE, save_figure
 from nearkin.book.parameters import normalize
-from nearkin.book.text import html_table, latex_table, write_csv
+from nearkin.book.text import html_table, latex_table, listing, write_csv
 from nearkin.study.datasets import unavailable
 from nearkin.study.fanout import use_scheduler
 from nearkin.study.folds import Split
@@ -65,9 +65,11 @@ class Report:
         _show(html_table(frame.replace({"value": {"": "none", "[]": "none"}})), repr(self.values))
         if tables:
             described = describe_tables(tables)
-            if not described["preparation"].any():
-                described = described.drop(columns="preparation")
-            self.table(described, "datasets", "The data sets.")
+            self.table(described.drop(columns="preparation"), "datasets", "The data sets.")
+            self.export(described, "datasets")
+            # Sentences read better as paragraphs, and many tables share theirs.
+            done = described.groupby("preparation", sort=False)["dataset"]
+            self.say(*(f"{listing(names)}: {account}" for account, names in done if account))
         missing = unavailable(self.values.get("datasets", []))
         self.say(*(f"Left out: {reason}." for reason in missing.values()), *notes)
 
@@ -118,7 +120,13 @@ class Report:
         rows = [{"chapter": self.chapter} | asdict(claim) for claim in self._claims.values()]
         self.export(pd.DataFrame(rows), "claims")
         plain = "\n".join(f"{claim.verdict}: {claim.claim}" for claim in new.values())
-        _show(anchor + claims_html(pd.DataFrame(map(asdict, new.values()))), plain)
+        frame = pd.DataFrame(map(asdict, new.values()))
+        untested, folded = frame[frame["verdict"] == "not testable"], ""
+        if len(untested) > 3:  # A rerun on one data set leaves dozens, which would bury the rest.
+            frame = frame.drop(untested.index)
+            summary = f"<summary>{len(untested)} claims that this run cannot test</summary>"
+            folded = f"<details>{summary}{claims_html(untested)}</details>"
+        _show(anchor + (claims_html(frame) if len(frame) else "") + folded, plain)
 
     def tally(self) -> str:
         """Count the verdicts so far, in a sentence."""

@@ -87,7 +87,9 @@ def mean_table(
     """
     folds = scores.groupby(["dataset", by, "fold"], sort=False)[score].mean()
     cells = folds.groupby(["dataset", by], sort=False).apply(corrected_interval, test_share)
-    if score in ("accuracy", "balanced_accuracy", "f1_macro"):  # These cannot leave [0, 1].
+    if score.endswith(
+        ("accuracy", "f1_macro", "error", "rate", "utility")
+    ):  # These cannot leave [0, 1].
         cells = cells.map(Interval.as_share)
     table = cells.unstack().reindex(index=scores["dataset"].unique(), columns=scores[by].unique())
     return table.rename_axis(index="dataset", columns=None)

@@ -1,6 +1,7 @@
 """The reduct paper's claims, and what the chapter measures inside the ensemble."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.base import clone
 
 from nearkin.book.claims import Claim
-from nearkin.book.figures import add_legend, method_style, panels, short_label
+from nearkin.book.figures import method_style, panels, short_label
 from nearkin.book.maps import plot_decisions
 from nearkin.book.summaries import ROUNDING, paired, setting_means
 from nearkin.methods.ensemble import ReductEnsembleClassifier
@@ -33,11 +34,11 @@ def radius_claims(scores: pd.DataFrame, test_share: float) -> Iterator[Claim]:
         for score, note in [("accuracy", ""), ("kappa", "; inferred kappa")]:
             text = f"{under} the ensemble beats one reduct in {score} at nearly all radii."
             gains = paired(rows, "ELNDERR", "NDERR", on=["radius"], score=score)
-            yield _over_radii(Claim(text, "5", basis + note), gains)
+            yield _over_radii(Claim(text, "5", basis + note), gains, "ahead")
         for method, subject in [("NDERR", "one reduct"), ("ELNDERR", "the ensemble")]:
             text = f"{under} {subject} falls below all features only at isolated radii."
             level = setting_means(paired(rows, method, "NEC", on=["radius"])) > -ROUNDING
-            yield _over_radii(Claim(text, "5", basis, "not below, at nearly all"), level)
+            yield _over_radii(Claim(text, "5", basis), level, "not below")
         for dataset, radius in _EXCEPTIONS:
             text = f"{under} all features beat one reduct on {dataset} at radius {radius}."
             there = rows[(rows["dataset"] == dataset) & (rows["radius"] == radius)]
@@ -109,23 +110,21 @@ def agreement(table: Table, ensemble: ReductEnsembleClassifier, seed: int) -> di
         singles.append(single.fit(X_train, y_train).predict(X_test))
     return {
         "dataset": table.name,
-        "between members": float(np.mean(members)),
+        "between members": float(pd.Series(members).mean()),
         "NDERR between folds": mean_pairwise_kappa(np.array(singles)),
         "ELNDERR between folds": mean_pairwise_kappa(np.array(ensembles)),
     }
 
 
 def mean_pairwise_kappa(predictions: np.ndarray) -> float:
-    """Average Cohen's kappa over all pairs of rows of `predictions`, counting equal rows as 1."""
-    if len(predictions) < 2:
-        return np.nan
+    """Average Cohen's kappa over all pairs of rows of `predictions` for which it is defined."""
     # All pairs at once: one scikit-learn call for each of 780 pairs would take longer than the fit.
     votes = (predictions[:, :, None] == np.unique(predictions)).astype(float)
     pairs = np.triu_indices(len(votes), k=1)
     observed = np.einsum("irc,jrc->ij", votes, votes)[pairs] / votes.shape[1]
     shares = votes.mean(axis=1)
-    chance = (shares @ shares.T)[pairs]
-    return float(np.mean(1 - (1 - observed) / np.maximum(1 - chance, ROUNDING)))
+    chance = pd.Series((shares @ shares.T)[pairs])
+    return float(((observed - chance) / (1 - chance)).mean())  # pandas skips 0/0.
 
 
 def subset_errors(X: pd.DataFrame, y: Sequence[str], radius: float) -> pd.DataFrame:
@@ -167,11 +166,11 @@ def plot_picks(picks: pd.DataFrame, most: int = 5) -> Figure:
             ax.text(0.02, at, short_label(feature, 28), va="center")
         ax.set(xlim=(0, 1), ylim=(most - 0.5, -0.5), xticks=[0, 0.5, 1], yticks=[])
     figure.supxlabel("share of the reducts that hold the feature")
-    add_legend(figure)
     return figure
 
 
-def _over_radii(claim: Claim, outcomes: pd.Series) -> Claim:
+def _over_radii(claim: Claim, outcomes: pd.Series, counted: str) -> Claim:
     if outcomes.index.get_level_values("radius").nunique() == 1:
         return claim.untestable("The grid has only one radius.")
-    return claim.mostly(outcomes)
+    judged = claim.mostly(outcomes)
+    return replace(judged, ours=f"{counted} in {judged.ours}") if len(outcomes) else judged
