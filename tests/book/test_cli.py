@@ -155,6 +155,14 @@ def test_plain_jupyter_book_gathers_claims_and_its_pages_may_be_replaced(root):
     assert pd.read_csv(html / "claims.csv")["ours"].tolist() == [2, 2]
 
 
+def test_a_kernel_that_dies_is_reported_and_a_strangers_kernel_is_unused(root, capsys, monkeypatch):
+    Path("kernels/python3").mkdir(parents=True)
+    Path("kernels/python3/kernel.json").write_text('{"argv": ["false"], "language": "python"}')
+    monkeypatch.setenv("JUPYTER_PATH", str(Path.cwd()))
+    assert main(["run", "one", "-p", "then", "os._exit(1)", "--out", "out"], root) == 1
+    assert "one failed in cell 3 of 4: the kernel died" in capsys.readouterr().err
+
+
 def test_a_file_in_the_way_is_kept_and_no_kernel_starts(root, capsys):
     Path("one.ipynb").write_text("mine")
     assert main(["run", "one", "--out", "."], root) == 2
