@@ -91,7 +91,9 @@ def test_the_granular_screen_loses_no_neighbor(table, distance):
 def test_a_long_chain_takes_the_best_unused_row_at_each_step():
     rng = np.random.default_rng(1)
     X, queries = rng.normal(size=(3_000, 6)), rng.normal(size=(20, 6))
-    for query, rows in zip(queries, centroid_chain(NeighborIndex(X), queries, 40).rows, strict=True):
+    for query, rows in zip(
+        queries, centroid_chain(NeighborIndex(X), queries, 40).rows, strict=True
+    ):
         for step, row in enumerate(rows):
             gaps = np.linalg.norm((X[rows[:step]].sum(axis=0) + X) / (step + 1) - query, axis=1)
             gaps[rows[:step]] = np.inf

@@ -16,7 +16,10 @@ from nearkin.search.index import NeighborIndex
 
 KS = {"n_neighbors": [4, 1, 7, 200]}
 GRIDS = [
-    (nk.KNNClassifier(), KS | {"weights": ["uniform", "dudani"], "p": [1, 2], "scale": [True, False]}),
+    (
+        nk.KNNClassifier(),
+        KS | {"weights": ["uniform", "dudani"], "p": [1, 2], "scale": [True, False]},
+    ),
     (nk.GranularKNNClassifier(), KS | {"delta": [0.1, 1], "distance": ["absolute", "relative"]}),
     (nk.NeighborhoodClassifier(), {"radius": [0.3, 0, 0.1], "radius_rule": ["fixed", "relative"]}),
     (
@@ -58,7 +61,9 @@ def test_a_sweep_equals_refitting_every_setting(model, grid, data):
     scores = sweep(model, *data, grid, cv=2, scoring=names)
     for name in names:
         np.testing.assert_allclose(scores[name], by_fold(refitted, name), rtol=1e-9)
-    for row, setting in zip(scores[::2].to_dict("records"), refitted.cv_results_["params"], strict=True):
+    for row, setting in zip(
+        scores[::2].to_dict("records"), refitted.cv_results_["params"], strict=True
+    ):
         assert {name: row[name] for name in setting} == setting
 
 

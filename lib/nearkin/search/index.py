@@ -129,7 +129,7 @@ class NeighborIndex:
             raise ValueError("radii must be non-negative and ascending.")
         own = taken.max(axis=1, initial=-1)
         totals, nearest = count_balls(self.layout, matrix, table, own, self.n_classes)
-        empty = ~totals.any(axis=2)
+        empty = totals.sum(axis=2) == 0
         if (lonely := empty[0]).any():
             found = self.nearest(
                 matrix[lonely], 1, None if leave_out is None else leave_out[lonely]

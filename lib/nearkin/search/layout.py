@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.search.arrays import Floats, Ints, Singles
+from nearkin.search.arrays import Floats, Ints, Singles, aligned
 from nearkin.search.jit import helper, hot_kernel, kernel
 from nearkin.search.metrics import EUCLIDEAN, GRANULAR_ABSOLUTE, margin, offset, screen_error, size
 from nearkin.search.simd import SINGLE_LANES, TILE_ROWS
@@ -150,14 +150,6 @@ def _fill_panels(
     return largest
 
 
-def _aligned_panels(n_items: int, n_columns: int) -> Singles:
-    shape = (-(-n_items // SINGLE_LANES), n_columns + 1, SINGLE_LANES)
-    length = shape[0] * shape[1] * shape[2]
-    spare = np.empty(length + 16, np.float32)
-    start = -spare.ctypes.data % 64 // 4  # A load across two cache lines costs double.
-    return spare[start : start + length].reshape(shape)
-
-
 def lay_out(points: Floats, labels: Ints, metric: int, p: float) -> tuple[Layout, Ints]:
     """Arrange training rows. Also returns each row's item."""
     n, m = points.shape
@@ -176,7 +168,8 @@ def lay_out(points: Floats, labels: Ints, metric: int, p: float) -> tuple[Layout
     items = np.empty(n, np.int64)
     items[rows] = np.arange(len(rows))
 
-    panels, error = _aligned_panels(len(rows), m), screen_error(m)
+    panels = aligned((-(-len(rows) // SINGLE_LANES), m + 1, SINGLE_LANES), np.float32)
+    error = screen_error(m)
     largest = _fill_panels(metric, points, rows, center, scale, error, panels, np.empty(m))
     norm_ratio = m ** (0.5 - 1 / p) if metric == EUCLIDEAN else 1.0
     gains = scale * min(norm_ratio, 1.0), scale * max(norm_ratio, 1.0)

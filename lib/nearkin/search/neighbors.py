@@ -179,7 +179,8 @@ class Neighbors:
     def total(self, values: Floats) -> Floats:
         """Sum one value an entry, by query and class: (n_queries, n_classes)."""
         cells = self.queries * self.n_classes + self.labels
-        return np.bincount(cells, values, len(self) * self.n_classes).reshape(-1, self.n_classes)
+        totals = np.bincount(cells, values, len(self) * self.n_classes)
+        return totals.astype(np.float64, copy=False).reshape(-1, self.n_classes)
 
     def votes(self, ks: Sequence[int]) -> Floats:
         """``total(weights(k))`` for each k: (len(ks), n_queries, n_classes)."""

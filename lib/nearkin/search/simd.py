@@ -38,15 +38,16 @@ class Tile(types.Type):
     def unpack(self, builder: Any, value: Any, rows: int) -> list[Any]:
         return [builder.extract_value(value, row % self.rows) for row in range(rows)]
 
-    def fill(self, builder: Any, scalar: Any) -> Any:
-        first = builder.insert_element(self.vector(ir.Undefined), scalar, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), self.lanes)(None))
-
 
 @register_model(Tile)
 class _TileModel(models.PrimitiveModel):
     def __init__(self, manager: Any, tile: Tile) -> None:
         super().__init__(manager, tile, ir.ArrayType(tile.vector, tile.rows))
+
+
+def _fill(builder: Any, vector: Any, scalar: Any) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
@@ -75,15 +76,40 @@ def load(_: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, tile: Any) -> Any:
-    """Write the rows one after another, from `at`."""
+    """Write a row from `at`. Further rows go below it, in a matrix."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = _address(context, builder, array, *values[:2])
-        first = builder.bitcast(address, tile.vector.as_pointer())
-        for row, vector in enumerate(tile.unpack(builder, values[2], tile.rows)):
-            builder.store(vector, builder.gep(first, [ir.IntType(32)(row)]), align=1)
+        shape = context.make_array(array)(context, builder, values[0]).shape
+        for vector in tile.unpack(builder, values[2], tile.rows):
+            builder.store(vector, builder.bitcast(address, tile.vector.as_pointer()), align=1)
+            address = builder.gep(address, [builder.extract_value(shape, array.ndim - 1)])
 
     return types.void(array, types.intp, tile), emit
+
+
+@intrinsic
+def append_lanes(_: Any, array: Any, at: Any, first: Any, lanes: Any) -> Any:
+    """Write `first` plus the position of each of 16 bits that is set, and give the new end.
+
+    It takes no branch, and overwrites up to 16 places of the int32 array from `at`.
+    """
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        kind, flags = (ir.VectorType(ir.IntType(width), DOUBLE_LANES) for width in (32, 1))
+        start = _fill(builder, kind, builder.trunc(values[2], kind.element))
+        positions = builder.add(start, kind(list(range(DOUBLE_LANES))))
+        bits = builder.bitcast(builder.trunc(values[3], ir.IntType(DOUBLE_LANES)), flags)
+        name = f"llvm.experimental.vector.compress.v{DOUBLE_LANES}i32"
+        compress = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind, flags, kind]), name
+        )
+        packed = builder.call(compress, [positions, bits, kind(ir.Undefined)])
+        address = _address(context, builder, array, *values[:2])
+        builder.store(packed, builder.bitcast(address, kind.as_pointer()), align=1)
+        return builder.add(values[1], builder.ctpop(values[3]))
+
+    return types.intp(array, types.intp, types.intp, types.int64), emit
 
 
 @intrinsic
@@ -92,7 +118,7 @@ def splat(_: Any, scalar: Any) -> Any:
     tile = Tile(scalar)
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return tile.pack(builder, [tile.fill(builder, values[0])])
+        return tile.pack(builder, [_fill(builder, tile.vector, values[0])])
 
     return tile(scalar), emit
 
@@ -105,7 +131,7 @@ def spread(_: Any, array: Any, at: Any, stride: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         address, vectors = _address(context, builder, array, *values[:2]), []
         for _ in range(TILE_ROWS):
-            vectors.append(tile.fill(builder, builder.load(address)))
+            vectors.append(_fill(builder, tile.vector, builder.load(address)))
             address = builder.gep(address, [values[2]])
         return tile.pack(builder, vectors)
 
@@ -161,7 +187,7 @@ def least_among(_: Any, row: Any, lanes: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         bits = builder.trunc(values[1], ir.IntType(row.lanes))
         chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), row.lanes))
-        infinity = row.fill(builder, row.vector.element(float("inf")))
+        infinity = _fill(builder, row.vector, row.vector.element(float("inf")))
         vector = builder.select(chosen, row.unpack(builder, values[0], 1)[0], infinity)
         return _reduce(builder, row, "fmin", [vector], "nnan")
 

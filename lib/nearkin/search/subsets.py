@@ -10,10 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.search.arrays import Floats, Ints
-from nearkin.search.columns import fill_squares, padded, unit_of
+from nearkin.search.columns import fill_squares, padded, tiled, unit_of
 from nearkin.search.jit import helper, hot_kernel
 from nearkin.search.simd import (
     DOUBLE_LANES,
+    TILE_ROWS,
+    Tile,
+    append_lanes,
     at_most,
     lanes_at_most,
     least_among,
@@ -31,8 +34,7 @@ Subset = frozenset[int]
 
 
 class _Table(NamedTuple):
-    rows: Floats  # Sorted by class.
-    columns: Floats
+    columns: Floats  # Rows are sorted by class.
     labels: Ints
     class_sizes: Ints
     reaches: Floats  # For each row, the most that one feature can add to a squared distance.
@@ -41,50 +43,54 @@ class _Table(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    squares: Floats  # For each row, over the subset.
-    chosen: Ints  # The rows that can matter.
-    lows: Floats  # For each candidate,
-    highs: Floats
-    limits: Floats  # and its squared radius.
+    squares: Floats  # From a tile of rows to every row, over the subset.
+    chosen: np.ndarray  # The rows that can matter.
+    limits: Floats  # (2, candidates): squared radii, and room to work them out.
     counts: Floats  # (classes, lanes)
     nearest: Floats
     ballot: Floats  # (2, classes)
 
 
-@helper
-def _choose(squares: Floats, low: float, high: float, chosen: Ints) -> int:
+@helper(forceinline=True)
+def _choose(squares: Floats, low: float, high: float, chosen: np.ndarray) -> int:
     """List the rows at or below `low`, or at or above `high`."""
     n = 0
     for at in range(0, len(squares), DOUBLE_LANES):
         tile = load(squares, at)
-        bits = lanes_at_most(tile, splat(low)) | lanes_at_most(splat(high), tile)
-        while bits:
-            chosen[n] = at + lowest_bit(bits)
-            bits &= bits - 1
-            n += 1
+        lanes = lanes_at_most(tile, splat(low)) | lanes_at_most(splat(high), tile)
+        n = append_lanes(chosen, n, at, lanes)
     return n
 
 
 @helper(forceinline=True)
-def _set_limits(table: _Table, scratch: _Scratch, row: int) -> float:
+def _set_limits(table: _Table, scratch: _Scratch, rows: Floats, row: int, squares: Floats) -> float:
     """Find each candidate's squared radius, and return the largest."""
-    squares, lows, highs, width = scratch.squares, scratch.lows, scratch.highs, table.rows.shape[1]
+    lows, highs, width = scratch.limits[0], scratch.limits[1], rows.shape[1]
     low, high = splat(np.inf), splat(0.0)
     for at in range(0, len(squares), DOUBLE_LANES):
         low, high = minimum(load(squares, at), low), maximum(load(squares, at), high)
-    least, most = least_among(low, -1), -least_among(splat(0.0) - high, -1)
+    least, most = least_among(low, -1), _largest(high)
 
     # No candidate's nearest row is farther than the subset's nearest row becomes.
-    _choose(squares, least, np.inf, scratch.chosen)
-    closest, growth = scratch.chosen[0], 0.0
-    for feature in range(width):
-        growth = max(growth, abs(table.rows[closest, feature] - table.rows[row, feature]))
-    far = most - table.reaches[row] if table.relative else np.inf
-    n = _choose(squares, least + growth * growth, far, scratch.chosen)
+    at = 0
+    while not lanes_at_most(load(squares, at), splat(least)):
+        at += DOUBLE_LANES
+    closest, high = at + lowest_bit(lanes_at_most(load(squares, at), splat(least))), splat(0.0)
     for at in range(0, width, DOUBLE_LANES):
-        own, low, high = load(table.rows, row * width + at), splat(np.inf), splat(0.0)
-        for other in scratch.chosen[:n]:
-            gap = load(table.rows, other * width + at) - own
+        gap = load(rows, closest * width + at) - load(rows, row * width + at)
+        high = maximum(gap * gap, high)
+    near, fixed = least + _largest(high), (table.radius * WIDEN) ** 2
+    if not table.relative and near <= table.radius**2:  # No ball is empty.
+        lows[:] = fixed
+        return fixed
+
+    far = most - table.reaches[row] if table.relative else np.inf
+    n = _choose(squares, near, far, scratch.chosen)
+    for at in range(0, width, DOUBLE_LANES):
+        own, low, high = load(rows, row * width + at), splat(np.inf), splat(0.0)
+        for i in range(n):
+            other = np.uint32(scratch.chosen[i])
+            gap = load(rows, other * width + at) - own
             square = splat(squares[other]) + gap * gap
             low, high = minimum(square, low), maximum(square, high)
         store(lows, at, low)
@@ -93,12 +99,16 @@ def _set_limits(table: _Table, scratch: _Scratch, row: int) -> float:
     for feature in range(width):
         near = np.sqrt(lows[feature])
         span = table.radius * (np.sqrt(highs[feature]) - near)
-        radius = (near + span if table.relative else max(near, table.radius)) * WIDEN
-        scratch.limits[feature] = radius * radius
-    largest = 0.0
-    for feature in range(width):
-        largest = max(largest, scratch.limits[feature])
-    return largest
+        lows[feature] = ((near + span if table.relative else max(near, table.radius)) * WIDEN) ** 2
+    high = splat(0.0)
+    for at in range(0, width, DOUBLE_LANES):
+        high = maximum(load(lows, at), high)
+    return _largest(high)
+
+
+@helper(forceinline=True)
+def _largest(row: Tile) -> float:
+    return -least_among(splat(0.0) - row, -1)
 
 
 @helper(forceinline=True)
@@ -111,25 +121,36 @@ def _tie_winner(table: _Table, scratch: _Scratch, lane: int) -> int:
 
 @hot_kernel
 def _count_errors(
-    table: _Table, scratch: _Scratch, subset: Ints, first: int, last: int, errors: Floats
+    table: _Table,
+    scratch: _Scratch,
+    subset: Ints,
+    rows: Floats,
+    first: int,
+    last: int,
+    errors: Floats,
 ) -> None:
-    squares, width = scratch.squares, table.rows.shape[1]
+    """Add up the errors of some rows, for each candidate: a column of `rows`."""
+    width = rows.shape[1]
     for row in range(first, last):
-        fill_squares(table.columns, subset, row, 0, squares)
+        if (row - first) % TILE_ROWS == 0:
+            fill_squares(table.columns, subset, row, 0, scratch.squares)
+        squares = scratch.squares[(row - first) % TILE_ROWS]
         squares[row] = np.nan  # NaN is in no ball.
-        squares[len(table.rows) :] = np.nan
-        n = _choose(squares, _set_limits(table, scratch, row), np.inf, scratch.chosen)
-        scratch.chosen[n] = len(table.rows)
+        squares[len(rows) :] = np.nan
+        n = _choose(
+            squares, _set_limits(table, scratch, rows, row, squares), np.inf, scratch.chosen
+        )
+        scratch.chosen[n] = len(rows)
         for at in range(0, width, DOUBLE_LANES):
-            own, limit = load(table.rows, row * width + at), load(scratch.limits, at)
+            own, limit = load(rows, row * width + at), load(scratch.limits, at)
             friends = rivals = splat(0.0)
             cursor = class_end = 0
             for label in range(len(table.class_sizes)):
                 count, nearest = splat(0.0), splat(np.inf)
                 class_end += table.class_sizes[label]
-                while scratch.chosen[cursor] < class_end:
-                    other = scratch.chosen[cursor]
-                    gap = load(table.rows, other * width + at) - own
+                while scratch.chosen[np.uintp(cursor)] < class_end:
+                    other = np.uint32(scratch.chosen[np.uintp(cursor)])
+                    gap = load(rows, other * width + at) - own
                     square = splat(squares[other]) + gap * gap
                     count, nearest = count + at_most(square, limit), minimum(square, nearest)
                     cursor += 1
@@ -159,9 +180,8 @@ class SubsetErrors:
         X = X[order] / unit
         reaches = np.maximum(X - X.min(axis=0), X.max(axis=0) - X).max(axis=1) ** 2 * WIDEN
         radius = float(radius if relative else radius / unit)
-        self._table = _Table(
-            padded(X, 0.0), padded(X.T, 0.0), y[order], np.bincount(y), reaches, radius, relative
-        )
+        self._rows, columns = X, padded(X.T, TILE_ROWS)
+        self._table = _Table(columns, y[order], np.bincount(y), reaches, radius, relative)
         self._n_jobs = n_jobs
         self._known: dict[Subset, Floats] = {}
 
@@ -175,26 +195,31 @@ class SubsetErrors:
         subsets = list(subsets)
         new = [subset for subset in dict.fromkeys(subsets) if subset not in self._known]
         if new:
-            n, width = self._table.rows.shape
+            n, m = self._rows.shape
             parts = map_blocks(
-                lambda block: self._count(new, block), len(new) * n, 8 * n * width, self._n_jobs
+                lambda block: self._count(new, block), len(new) * n, 2 * n * (m + 16), self._n_jobs
             )
             self._known.update(zip(new, np.sum(parts, axis=0), strict=True))
         return [self._known[subset] for subset in subsets]
 
     def _count(self, subsets: list[Subset], block: slice) -> Floats:
         """Errors over a block of the (subset, row) pairs."""
-        (n, width), n_classes = self._table.rows.shape, len(self._table.class_sizes)
+        (n, m), n_classes = self._rows.shape, len(self._table.class_sizes)
         scratch = _Scratch(
-            np.empty(self._table.columns.shape[1]),
-            np.empty(n + 1, np.int64),
-            *np.empty((3, width)),
-            *np.empty((2, n_classes, DOUBLE_LANES)),
+            tiled(TILE_ROWS, n),
+            np.empty(n + DOUBLE_LANES + 1, np.int32),
+            tiled(2, m),
+            tiled(n_classes, DOUBLE_LANES),
+            tiled(n_classes, DOUBLE_LANES),
             np.empty((2, n_classes)),
         )
-        errors = np.zeros((len(subsets), width))
+        errors = np.zeros((len(subsets), m))
         for i in range(block.start // n, -(-block.stop // n)):
-            rows = max(block.start - i * n, 0), min(block.stop - i * n, n)
-            features = np.array(sorted(subsets[i]), np.int64)
-            _count_errors(self._table, scratch, features, *rows, errors[i])
+            first, last = max(block.start - i * n, 0), min(block.stop - i * n, n)
+            subset = np.array(sorted(subsets[i]), np.int64)
+            candidates = [feature for feature in range(m) if feature not in subsets[i]]
+            rows = padded(self._rows[:, candidates])
+            found = np.zeros(rows.shape[1])
+            _count_errors(self._table, scratch, subset, rows, first, last, found)
+            errors[i, candidates] = found[: len(candidates)]
         return errors

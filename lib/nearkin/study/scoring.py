@@ -28,7 +28,7 @@ def final_step(estimator: Any, X: Any = None) -> tuple[Any, Any]:
     return estimator, X
 
 
-def _tallies(y: Ints, predicted: Ints) -> tuple[Floats, Floats, Floats]:
+def _tallies(y: Ints, predicted: Ints) -> tuple[np.ndarray, ...]:
     """For each setting and class: rows that are right, that are its own, and that it was given."""
     n_classes = max(y.max(), predicted.max()) + 1
     cells = (predicted + n_classes * np.arange(len(predicted))[:, None]).ravel()
@@ -36,7 +36,7 @@ def _tallies(y: Ints, predicted: Ints) -> tuple[Floats, Floats, Floats]:
         np.bincount(cells, weights, n_classes * len(predicted)).reshape(-1, n_classes)
         for weights in ((predicted == y).ravel(), None)
     )
-    return right, np.bincount(y, minlength=n_classes).astype(np.float64), given
+    return right, np.bincount(y, minlength=n_classes), given
 
 
 def _accuracy(y: Ints, predicted: Ints) -> Floats:

@@ -87,7 +87,8 @@ def score_settings(
     if not splits:
         raise ValueError("cv gave no splits.")
 
-    def run(train: Ints, test: Ints, threads: int) -> Floats:
+    def run(split: tuple[Ints, Ints], threads: int) -> Floats:
+        train, test = split
         fold = Fold(_rows(X, train), y[train], _rows(X, test), y[test])
         results = np.empty((len(settings), len(scorers) + 2))
         for job in jobs:
@@ -95,15 +96,15 @@ def score_settings(
         return results
 
     threads, started = thread_count(n_jobs), perf_counter()
-    first, rest = run(*splits[0], threads), splits[1:]
+    first, rest = run(splits[0], threads), splits[1:]
     workers = (
         min(threads, len(rest)) if (perf_counter() - started) * len(rest) > _WORTH_A_POOL else 1
     )
     if workers <= 1:
-        others = [run(*split, threads) for split in rest]
+        others = [run(split, threads) for split in rest]
     else:
         pool = Parallel(workers, prefer="threads")
-        others = pool(delayed(run)(*split, threads // workers) for split in rest)
+        others = pool(delayed(run)(split, threads // workers) for split in rest)
     return np.stack([first, *others], axis=1)
 
 

@@ -8,7 +8,7 @@ and s their similarities to the query.
 import numpy as np
 
 from nearkin.search.arrays import Floats, Ints
-from nearkin.search.columns import padded, powers
+from nearkin.search.columns import powers, tiled
 from nearkin.search.index import NeighborIndex
 from nearkin.search.jit import helper, hot_kernel
 from nearkin.search.neighbors import Neighbors
@@ -81,7 +81,7 @@ def kriging_shares(index: NeighborIndex, queries: Floats, found: Neighbors) -> F
     Rows nearer than the k-th get kriging weights, and the plain vote gets what those leave of 1.
     """
     weights, radii = np.zeros(len(found.rows)), found.ranked[:, -1].copy()
-    scratch = tuple(padded(np.zeros((n, found.k)), 0.0) for n in (queries.shape[1], found.k))
+    scratch = tiled(queries.shape[1], found.k), tiled(found.k, found.k)
     entries = found.starts, found.rows, found.distances, found.counts
     _weigh(index.points, queries, entries, radii, index.layout.p == 1, scratch, weights)
     totals = found.total(weights)

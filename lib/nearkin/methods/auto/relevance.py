@@ -67,7 +67,7 @@ def feature_weights(X: Floats, y: Ints, p: int) -> Floats:
         roots = minimize(
             _cost,
             roots,
-            args=(padded(X, 0.0), y, entries, p, sharpness),
+            args=(padded(X), y, entries, p, sharpness),
             jac=True,
             method="L-BFGS-B",
             bounds=[(1e-3, 30)] * len(roots),

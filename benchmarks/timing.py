@@ -1,0 +1,77 @@
+"""How one case is measured."""
+
+import os
+import subprocess
+import time
+import tracemalloc
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Work = Callable[[], Any]
+
+_BUDGET = 0.5  # Seconds of repeats for each side.
+_SETTLE = 0.2  # OpenMP and BLAS threads spin for a while after a call, on the cores we need.
+
+
+@dataclass
+class Case:
+    """Our call and its peers, on one input. The fastest peer counts."""
+
+    work: str
+    data: str
+    ours: Work | list[str]  # A call in this process, or a command.
+    peers: Mapping[str, Work | list[str]] = field(default_factory=dict)
+    floor: float | None = None
+    goal: float | None = None
+    size: int | None = None  # Rows, where the case is a point of a scaling curve.
+    once: bool = False  # For commands that are slow or that change what the next run finds.
+
+
+def _command(words: list[str]) -> float:
+    """Run a command, and give the peak memory of its largest process in bytes (Linux units)."""
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{' '.join(words)} failed")
+    return usage.ru_maxrss * 1024
+
+
+def _best(work: Work | list[str], once: bool = False) -> tuple[float, Any]:
+    """The shortest time of two or more runs, or of one that takes many seconds."""
+    time.sleep(_SETTLE)
+    times: list[float] = []
+    while not times or (not once and sum(times) < (10 if len(times) < 2 else 1) * _BUDGET):
+        started = time.perf_counter()
+        result = work() if callable(work) else _command(work)
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def _traced_peak(work: Work) -> float:
+    """The kernels allocate through NumPy, which reports to tracemalloc."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def measure(case: Case) -> dict[str, Any]:
+    if callable(case.ours):
+        case.ours()  # Compiles.
+    seconds, result = _best(case.ours, case.once)
+    peak = _traced_peak(case.ours) if callable(case.ours) else result
+    times = {name: _best(work)[0] for name, work in case.peers.items()}
+    peer = min(times, key=times.__getitem__, default=None)
+    return {
+        "work": case.work,
+        "data": case.data,
+        "size": case.size,
+        "seconds": seconds,
+        "peak_mb": peak / 1e6,
+        "peer": peer,
+        "peer_seconds": times[peer] if peer else None,
+        "floor": case.floor,
+        "goal": case.goal,
+    }
