@@ -91,6 +91,11 @@ def test_advice_ranks_within_each_situation_and_prefers_a_low_log_loss():
     assert first["You need probabilities (by log loss)"] == "LWKNCN (1.0)"
 
 
+def test_a_bar_never_passes_over_a_method_that_differs():
+    p_values = pd.DataFrame([[1, 0.01, 0.5], [0.01, 1, 0.9], [0.5, 0.9, 1]])
+    assert comparison.smallest_between(p_values)[2].tolist() == [0.01, 0.9, 1]
+
+
 def test_a_slower_method_that_is_no_more_accurate_is_beaten():
     table = pd.DataFrame({"seconds": [3, 1, 2], "accuracy": [0.9, 0.8, 0.8]}, index=list("abc"))
     assert comparison.unbeaten(table) == ["b", "a"]

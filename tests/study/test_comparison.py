@@ -170,7 +170,7 @@ def test_a_dask_cluster_gives_the_results_of_one_process(tmp_path):
 
     with (
         distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, dashboard_address=None
+            n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"
         ) as cluster,
         use_scheduler(cluster.scheduler_address),
     ):

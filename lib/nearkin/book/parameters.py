@@ -58,8 +58,8 @@ VALID: dict[str, Range | tuple[str, ...]] = {
     "decays": Range(0, 10),
     "methods": (
         *("KNN", "VKNGA", "VKNGR", "NEC", "NDERR", "ELNDERR", "NNC-AR", "KNCN", "LWKNCN", "LMKNN"),
-        *("LMKNCN", "PNN", "EK-NN", "BK-NN", "scikit-learn KNN", "SVM", "Random forest"),
-        "Gradient boosting",
+        *("LMKNCN", "PNN", "EK-NN", "BK-NN", "Auto", "scikit-learn KNN", "SVM"),
+        *("Random forest", "Gradient boosting"),
     ),
 }
 

@@ -20,6 +20,7 @@ from nearkin.study.sources import fingerprint
 from nearkin.study.tables import Grid, Table, open_tables
 
 _LABEL_SCORES = ("accuracy", "balanced_accuracy", "f1_macro", "kappa")
+_WORTH_WORKERS = 5_000  # Rows over all folds and pairs; starting a process takes seconds.
 
 
 class Contender(NamedTuple):
@@ -148,8 +149,11 @@ def run_comparison(
         raise ValueError("a comparison needs at least one contender and one available data set")
     files = {pair: _cache_file(cache, *job) for pair, job in jobs.items()}
     done = {pair: pd.read_pickle(file) for pair, file in files.items() if file and file.exists()}
+    pending = {pair: job for pair, job in jobs.items() if pair not in done}
+    if outer.get_n_splits() * sum(len(table.y) for table, *_ in pending.values()) < _WORTH_WORKERS:
+        n_jobs = None
     finishing = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(
-        delayed(_run_pair)(pair, *job) for pair, job in jobs.items() if pair not in done
+        delayed(_run_pair)(pair, *job) for pair, job in pending.items()
     )
     for pair, result in finishing:
         done[pair] = result

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from nearkin.methods.adaptive import AdaptiveRadiusClassifier
+from nearkin.methods.auto.classifier import AutoNeighborsClassifier
 from nearkin.methods.belief import BKNNClassifier
 from nearkin.methods.centroid import KNCNClassifier, LWKNCNClassifier
 from nearkin.methods.ensemble import ReductEnsembleClassifier
@@ -21,7 +22,8 @@ _WIDE_KS = [1, 3, 5, 7, 9, 13, 19, 27]
 def standard_contenders(seed: int = 0, *, n_rows: int = 1000) -> dict[str, Contender]:
     """Give every method of the book and four rivals from scikit-learn, each with its grid.
 
-    No grid has more than 16 settings. The two tree ensembles are not tuned.
+    No grid has more than 16 settings. AutoNeighborsClassifier tunes itself, and the two tree
+    ensembles are not tuned.
 
     Parameters
     ----------
@@ -84,6 +86,7 @@ def neighbor_contenders(seed: int = 0) -> dict[str, Contender]:
         "PNN": Contender(PseudoNNClassifier(), ks),
         "EK-NN": Contender(EKNNClassifier(), few_ks),
         "BK-NN": Contender(BKNNClassifier(), zones),
+        "Auto": Contender(AutoNeighborsClassifier(random_state=seed), {}),
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from logging import ERROR
 from typing import Any
 
 import pandas as pd
@@ -36,7 +37,7 @@ def use_scheduler(scheduler: str) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise ValueError('a scheduler needs Dask: pip install "dask[distributed]"') from None
-    local = {"threads_per_worker": 1, "dashboard_address": None}
+    local = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0", "silence_logs": ERROR}
     with (
         Client(**local) if scheduler == "local" else Client(scheduler),
         parallel_config(backend="dask", n_jobs=-1),

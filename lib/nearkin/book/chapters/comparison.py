@@ -75,6 +75,17 @@ def read_tests(ranks: pd.Series, test: Friedman, p_values: pd.DataFrame) -> str:
     return f"{overall}, so the methods differ. After Holm's correction, {apart}{rest}."
 
 
+def smallest_between(p_values: pd.DataFrame) -> pd.DataFrame:
+    """Give each pair the smallest p-value among the methods from the one to the other.
+
+    A bar covers every method that it passes, so it may join two only if none between them differ.
+    """
+    p, places = p_values.to_numpy(), range(len(p_values))
+    spans = [[slice(min(i, j), max(i, j) + 1) for j in places] for i in places]
+    smallest = [[p[span, span].min() for span in row] for row in spans]
+    return pd.DataFrame(smallest, p_values.index, p_values.columns)
+
+
 @mpl.rc_context(STYLE)
 def plot_critical_differences(ranks: pd.Series, p_values: pd.DataFrame) -> Figure:
     """Place the methods by mean rank, with a bar over each group that no test tells apart."""
@@ -85,11 +96,13 @@ def plot_critical_differences(ranks: pd.Series, p_values: pd.DataFrame) -> Figur
     figure, (ax,) = panels(height=0.6 + 0.15 * len(ranks))
     critical_difference_diagram(
         ranks.rename(labels),
-        p_values.rename(index=labels, columns=labels),
+        smallest_between(p_values.loc[ranks.index, ranks.index]).rename(
+            index=labels, columns=labels
+        ),
         alpha=ALPHA,
         ax=ax,
-        label_fmt_left="{label} {rank:.1f}",
-        label_fmt_right="{rank:.1f} {label}",
+        label_fmt_left="{label} {rank:.1f}\N{NO-BREAK SPACE}",
+        label_fmt_right="\N{NO-BREAK SPACE}{rank:.1f} {label}",
         text_h_margin=0.02 * np.ptp(ranks),
         color_palette=colors,
         crossbar_props={"color": BLACK},

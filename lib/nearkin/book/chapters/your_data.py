@@ -108,7 +108,7 @@ def reduct_shares(reducts: list[np.ndarray], features: pd.Index) -> pd.DataFrame
 
 
 def doubtful_rows(model: Any, table: Table, cv: Any) -> pd.DataFrame:
-    """List the test rows to which a BK-NN model gives several classes, or none."""
+    """List the test rows to which a BK-NN model gives no class, then those with several."""
     found = []
     for train, test in table.splits(cv):
         X_train, y_train, X_test, y_test = table.split(train, test)
@@ -121,7 +121,8 @@ def doubtful_rows(model: Any, table: Table, cv: Any) -> pd.DataFrame:
                 answer = " or ".join(map(str, fitted.classes_[chosen])) or "rejected"
                 found.append((row, label, answer, guess))
     columns = ["row", "label", "BK-NN's answer", "best guess"]
-    return pd.DataFrame(found, columns=columns).sort_values("row")
+    found.sort(key=lambda each: (each[2] != "rejected", each[0]))
+    return pd.DataFrame(found, columns=columns)
 
 
 def fitting_code(estimator: Any, source: Any, columns: Mapping[str, str]) -> str:
@@ -137,7 +138,7 @@ def fitting_code(estimator: Any, source: Any, columns: Mapping[str, str]) -> str
     if source == EXAMPLE:
         imports.add("from nearkin.study.datasets import EXAMPLE")
     arguments = ["EXAMPLE" if source == EXAMPLE else repr(source)]
-    arguments += [f"{name}={column!r}" for name, column in columns.items() if column]
+    arguments += [f"{name}={column!r}" for name, column in columns.items()]
     calls = "".join(f"    {' '.join(repr(step).split())},\n" for step in steps)
     return (
         "\n".join(sorted(imports))
