@@ -32,7 +32,7 @@ sphinx:
       - sphinx.ext.autodoc
       - numpydoc
       - nearkin.book.site.extension
-    include_patterns: [index.md, "chapters/**"]
+    include_patterns: [index.md, chapters/*.ipynb, chapters/reference/*.md]
     language: en
     smartquotes: false
     default_role: code

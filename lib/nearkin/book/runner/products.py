@@ -48,7 +48,7 @@ def _stage(root: Path, out: OutputFolder, executed: dict[str, Path]) -> tuple[Pa
     source, staged = out.scratch / ".source", out.scratch / ".staged"
     staged.mkdir()
     files = [root / "_config.yml", root / "_toc.yml", root / "index.md"]
-    for pattern in ("*.*", "reference/*.*", "_static/*.*"):
+    for pattern in ("*.*", "reference/**/*.*", "_static/*.*"):
         files += [path for path in (root / "chapters").glob(pattern) if path.is_file()]
     for file in files:
         copy = source / file.relative_to(root)
