@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book test lint pins
+.PHONY: book test lint bench pins
 
 book: .venv/installed
 	$(BIN)/nearkin build
@@ -15,6 +15,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 pins:
