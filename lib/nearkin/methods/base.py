@@ -1,7 +1,7 @@
 """What every estimator shares: checks, scaling, class codes and blocks of queries."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeGuard, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,11 @@ Result = TypeVar("Result")
 
 # Scaling finds NaN and infinity in the pass that it makes anyway, and says where they are.
 AS_MATRIX: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
+
+
+def _is_matrix(X: Any) -> TypeGuard[Floats]:
+    """Such an array needs no conversion, which on a small table takes longer than the search."""
+    return type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
 
 
 def refuse_missing_labels(y: ArrayLike | None) -> None:
@@ -64,11 +69,13 @@ class NeighborEstimator(BaseEstimator):
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
         refuse_missing_labels(y)
-        rows, labels = validate_data(self, X, y, **AS_MATRIX)
+        ready = _is_matrix(X) and type(y) is np.ndarray and y.shape == (len(X),)
+        rows, labels = validate_data(self, X, y, skip_check_array=ready, **AS_MATRIX)
         codes, classes = pd.factorize(labels, sort=True)
         classes = classes.astype(labels.dtype)
-        # Repeated, as scikit-learn warns when most labels are distinct.
-        check_classification_targets(classes.repeat(3))
+        if classes.dtype.kind not in "biuU":
+            # Repeated, as scikit-learn warns when most labels are distinct.
+            check_classification_targets(classes.repeat(3))
         self._scaling = Scaling(rows, self.scale)
         rows = self._scaling(rows)
         self.classes_, self.class_sizes_ = classes, np.bincount(codes)
@@ -78,7 +85,8 @@ class NeighborEstimator(BaseEstimator):
     def _queries(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "classes_")
         self._check_parameters()
-        return self._scaling(validate_data(self, X, reset=False, **AS_MATRIX))
+        X = validate_data(self, X, reset=False, skip_check_array=_is_matrix(X), **AS_MATRIX)
+        return self._scaling(X)
 
     def _effort(self) -> float:
         """Roughly how many plain searches one query costs."""
