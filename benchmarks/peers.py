@@ -3,17 +3,20 @@
 The NumPy versions skip the tie rules, which only makes them faster.
 """
 
+import os
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
-import faiss
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 
 from benchmarks.inputs import Problem
 from benchmarks.timing import Work
+from nearkin.search.simd import HAS_AVX512
 
 
 def fit_predict(model: Any, problem: Problem) -> np.ndarray:
@@ -51,7 +54,19 @@ def _majority(labels: np.ndarray, n_classes: int) -> np.ndarray:
     return totals.reshape(-1, n_classes).argmax(axis=1)
 
 
+@cache
+def _faiss() -> ModuleType:
+    """Import faiss so that neither it nor scikit-learn is slowed down."""
+    # If scikit-learn's first search finds faiss's BLAS loaded, all its searches run on one thread.
+    KNeighborsClassifier(1, algorithm="brute").fit([[0.0]], [0]).predict([[0.0]])
+    # That BLAS is old, and takes recent processors for ones without wide vectors.
+    with patch.dict(os.environ, {"OPENBLAS_CORETYPE": "SkylakeX"} if HAS_AVX512 else {}):
+        import faiss
+    return faiss
+
+
 def faiss_knn(problem: Problem, k: int = 5) -> dict[str, Work]:
+    faiss = _faiss()
     X, queries = problem.X.astype(np.float32), problem.queries.astype(np.float32)
 
     def run() -> np.ndarray:

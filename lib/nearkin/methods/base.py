@@ -85,8 +85,8 @@ class NeighborEstimator(BaseEstimator):
     def _queries(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "classes_")
         self._check_parameters()
-        X = validate_data(self, X, reset=False, skip_check_array=_is_matrix(X), **AS_MATRIX)
-        return self._scaling(X)
+        rows = validate_data(self, X, reset=False, skip_check_array=_is_matrix(X), **AS_MATRIX)
+        return self._scaling(rows)
 
     def _effort(self) -> float:
         """Roughly how many plain searches one query costs."""

@@ -14,6 +14,7 @@ from nearkin.search.arrays import Floats, Ints
 from nearkin.search.columns import mean_distance
 from nearkin.search.index import NeighborIndex
 from nearkin.search.neighbors import Neighbors
+from nearkin.search.threads import serial_blas
 from nearkin.search.ties import vote
 
 _GAMMA_RANGE = 20.0  # In logs. Keeps γ finite where the cost is flat.
@@ -131,6 +132,7 @@ class EKNNClassifier(SweepableClassifier):
         if self.optimize and len(X) > 1:
             self.gamma_ = self._optimized(X, y)
 
+    @serial_blas
     def _optimized(self, X: Floats, y: Ints) -> Floats:
         blocks = self._blockwise(
             lambda rows: self.index_.nearest(X[rows], self.n_neighbors, rows), np.arange(len(X))

@@ -20,12 +20,11 @@ def _bounds(X: Floats, low: Floats, high: Floats) -> None:
 def _rescale(X: Floats, low: Floats, span: Floats, scaled: Floats) -> int:
     """Returns the first row with a value out of range, or -1."""
     for row in range(len(X)):
-        valid = True
-        for column in range(X.shape[1]):
-            value = (X[row, column] - low[column]) / span[column]
-            valid &= (abs(value) <= LARGEST_VALUE) & (abs(X[row, column]) <= LARGEST_VALUE)
-            scaled[row, column] = value
-        if not valid:
+        given, out, n_valid = X[row], scaled[row], 0
+        for column in range(len(out)):
+            out[column] = value = (given[column] - low[column]) / span[column]
+            n_valid += (abs(value) <= LARGEST_VALUE) & (abs(given[column]) <= LARGEST_VALUE)
+        if n_valid < len(out):
             return row
     return -1
 

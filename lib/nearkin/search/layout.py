@@ -90,10 +90,16 @@ def _difference(value: float, center: float) -> float:
     return value - center
 
 
-@hot_kernel
-def _keys(points: Floats, center: Floats, axis: Floats, keys: Floats) -> None:
+@hot_kernel(fastmath={"reassoc"})
+def _keys(points: Floats, center: Floats, axis: Floats, keys: Floats) -> float:
+    """Also returns the largest Manhattan distance from the center."""
+    extent = 0.0
     for row in range(len(points)):
-        keys[row] = _key(points[row], center, axis)
+        keys[row], reach = _key(points[row], center, axis), 0.0
+        for column in range(len(center)):
+            reach += abs(points[row, column] - center[column])
+        extent = max(extent, reach)
+    return extent
 
 
 @helper
@@ -156,8 +162,7 @@ def lay_out(points: Floats, labels: Ints, metric: int, p: float) -> tuple[Layout
     center, axis, keys, scale = np.zeros(m), np.zeros(m), np.zeros(n), 1.0
     if metric < GRANULAR_ABSOLUTE:
         _long_axis(points, p, center, axis)
-        _keys(points, center, axis, keys)
-        scale = 1 / max(float(points.max() - points.min()) or 1.0, 1e-300)
+        scale = 1 / max(_keys(points, center, axis, keys) or 1.0, 1e-300)
 
     firsts = np.empty(n, np.int64)
     table = np.full(2 << n.bit_length(), -1, np.int64)

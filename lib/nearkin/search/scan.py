@@ -29,6 +29,7 @@ from nearkin.search.simd import (
 )
 from nearkin.search.ties import WIDEN
 
+_BATCH = 16  # Panels with hits that are screened before their items are visited.
 _VISIT_COST = 90  # In screened columns of one panel.
 _RANKS_A_PART = SINGLE_LANES // 2  # The later ranks among lanes are loose bounds.
 _CHUNK_BYTES = 1 << 17  # Panels that stay in cache while every tile of queries visits them.
@@ -37,7 +38,9 @@ _CHUNK_BYTES = 1 << 17  # Panels that stay in cache while every tile of queries 
 class Scratch(NamedTuple):
     homes: Ints  # For each slot: the first item whose key is not below its own,
     limits: Singles  # and the score that an item must reach.
-    scores: Singles  # The last tile that had a hit.
+    scores: Singles  # A batch of tiles that had hits,
+    panels: Ints  # each one's panel,
+    hit_rows: np.ndarray  # and the rows of scores to visit.
     bounds: Floats  # A score for each row of a tile.
 
 
@@ -53,8 +56,9 @@ class Hit(NamedTuple):
 
 def scratch_for(layout: Layout, probe: Probe) -> Scratch:
     limits = np.full(len(probe.screened), np.nan, np.float32)
-    scores = np.empty((TILE_ROWS, SINGLE_LANES), np.float32)
-    return Scratch(layout.keys.searchsorted(probe.keys), limits, scores, np.empty(TILE_ROWS))
+    scores = np.empty((_BATCH * TILE_ROWS, SINGLE_LANES), np.float32)
+    batch = scores, np.empty(_BATCH, np.int64), np.empty(len(scores), np.uint32)
+    return Scratch(layout.keys.searchsorted(probe.keys), limits, *batch, np.empty(TILE_ROWS))
 
 
 @helper(forceinline=True)
@@ -79,7 +83,7 @@ def _reaching(scores: Tile, limits: Tile, beyond: bool) -> int:
 
 
 @helper
-def _next_hit(
+def _collect(
     metric: int,
     panels: Singles,
     keys: Floats,
@@ -91,16 +95,29 @@ def _next_hit(
     step: int,
     edge: float,
     beyond: bool,
-) -> int:
-    """The next panel with an item that reaches a limit, or `stop` if the keys pass `edge`."""
-    facing = 0 if step > 0 else SINGLE_LANES - 1
-    while panel != stop and not step * keys[panel * SINGLE_LANES + facing] > edge:
+) -> tuple[int, int]:
+    """Screen panels until a batch has hits, and list the rows of scores that hold them.
+
+    Returns the next panel, which is `stop` once the keys pass `edge`, and the list's length.
+    """
+    facing, n_rows = 0 if step > 0 else SINGLE_LANES - 1, 0
+    while panel != stop and n_rows < len(scratch.scores):
+        if step * keys[panel * SINGLE_LANES + facing] > edge:
+            panel = stop
+            break
         scores = screen(metric, panels, panel, queries, first)
         if _reaching(scores, spread(scratch.limits, first, 1), beyond):
-            store(scratch.scores, 0, scores)
-            return panel
+            store(scratch.scores, n_rows * SINGLE_LANES, scores)
+            scratch.panels[n_rows // TILE_ROWS] = panel
+            n_rows += TILE_ROWS
         panel += step
-    return stop
+    n_hits = 0
+    for top in range(0, n_rows, TILE_ROWS):  # Without a branch, which could not be predicted.
+        for row in range(TILE_ROWS):
+            scratch.hit_rows[n_hits] = top + row
+            row_scores = load(scratch.scores, (top + row) * SINGLE_LANES)
+            n_hits += _reaching(row_scores, splat(scratch.limits[first + row]), beyond) != 0
+    return panel, n_hits
 
 
 @helper(forceinline=True)
@@ -143,25 +160,20 @@ def scan(
             panel, stop = (max(home, low), high) if step > 0 else (min(home, high) - 1, low - 1)
             while step * panel < step * stop:
                 edge = np.inf if beyond else _edge(layout, probe, radii, first, last, step)
-                panel = _next_hit(
+                panel, n_hits = _collect(
                     layout.metric, layout.panels, layout.keys, probe.screened, scratch,
                     first, panel, stop, step, edge, beyond,
                 )  # fmt: skip
-                if panel == stop:
-                    break
-                for slot in range(first, last):
-                    scores = scratch.scores[slot - first]
+                for i in range(n_hits):
+                    row = scratch.hit_rows[i]
+                    slot, scores = first + row % TILE_ROWS, scratch.scores[row]
+                    query, item = probe.order[slot], scratch.panels[row // TILE_ROWS] * SINGLE_LANES
                     waiting = _reaching(load(scores, 0), splat(scratch.limits[slot]), beyond)
                     while waiting:
-                        query = probe.order[slot]
-                        hit = Hit(slot, query, panel * SINGLE_LANES, waiting, radii[query])
-                        radius, waiting = visit(state, layout, probe, hit, scores)
-                        if radius != hit.radius:
-                            radii[query] = radius
-                            scratch.limits[slot] = _limit(layout, probe, slot, radius, beyond)
-                            limit = splat(scratch.limits[slot])
-                            waiting &= _reaching(load(scores, 0), limit, beyond)
-                panel += step
+                        hit = Hit(slot, query, item, waiting, radii[query])
+                        radii[query], waiting = visit(state, layout, probe, hit, scores)
+                        scratch.limits[slot] = _limit(layout, probe, slot, radii[query], beyond)
+                        waiting &= _reaching(load(scores, 0), splat(scratch.limits[slot]), beyond)
 
 
 @helper

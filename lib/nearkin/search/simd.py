@@ -17,8 +17,10 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 SINGLE_LANES = 32
 DOUBLE_LANES = 16
 
+HAS_AVX512 = binding.get_host_cpu_features().get("avx512f", False)
+
 # As many rows as leave a few registers free: twelve accumulators either way.
-TILE_ROWS = 6 if binding.get_host_cpu_features().get("avx512f") else 3
+TILE_ROWS = 6 if HAS_AVX512 else 3
 
 
 class Tile(types.Type):

@@ -1,12 +1,15 @@
 """Work split into blocks, and blocks spread over threads."""
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ContextDecorator
 from functools import cache
 from typing import TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
@@ -14,6 +17,8 @@ Result = TypeVar("Result")
 _WORTH_A_THREAD = 10**7
 _BLOCK_COST = 4 * 10**9  # Ctrl-C waits for the running blocks.
 _BLOCK_ITEMS = 1536  # Bounds the memory that one block's neighbors take.
+
+_local = threading.local()
 
 
 @cache
@@ -44,6 +49,42 @@ def map_blocks(
     ]
     if threads == 1:
         return [work(block) for block in blocks]
-    # A pool for each call, as a forked child would inherit a shared pool without its threads.
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, blocks))
+    return list(_pool(threads).map(work, blocks))
+
+
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """A pool for each calling thread, so that nested calls never wait for each other.
+
+    A forked child inherits the pool without its threads, and so needs a new one.
+    """
+    key = os.getpid(), threads
+    if getattr(_local, "key", None) != key:
+        _local.key, _local.pool = key, ThreadPoolExecutor(threads)
+    return _local.pool
+
+
+class _SerialBlas(ContextDecorator):
+    """Holds BLAS to one thread while anyone is inside. Its idle threads spin on our cores."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+serial_blas = _SerialBlas()

@@ -13,7 +13,7 @@ from nearkin.methods.auto.views import VIEWS, Units, project
 from nearkin.methods.base import NeighborClassifier
 from nearkin.methods.parameters import RULES
 from nearkin.search.arrays import Floats, Ints
-from nearkin.search.threads import map_blocks
+from nearkin.search.threads import map_blocks, serial_blas
 from nearkin.search.ties import vote
 
 SAMPLE = 2000  # Rows that judge the members, and rows that a view learns from.
@@ -72,6 +72,7 @@ class AutoNeighborsClassifier(NeighborClassifier):
     def _candidates(self) -> dict[str, list[Rule]]:
         return {name: rules_for(view.p) for name, view in VIEWS.items()}
 
+    @serial_blas
     def _fit(self, X: Floats, y: Ints) -> None:
         order = _canonical_order(X, y, self.class_sizes_)
         order = order[check_random_state(self.random_state).permutation(len(X))]

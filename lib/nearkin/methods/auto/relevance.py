@@ -31,26 +31,30 @@ def _pick_loss(
 ) -> float:
     (starts, rows, shares), width, loss = entries, X.shape[1], 0.0
     for row in range(len(X)):
-        candidates, least = range(starts[row], starts[row + 1]), np.inf
-        for at in candidates:
+        own = slice(starts[row], starts[row + 1])
+        others, share, chance, least = rows[own], shares[own], chances[own], np.inf
+        for i in range(len(others)):
             terms = splat(0.0)
             for lane in range(0, width, DOUBLE_LANES):
-                gaps = load(X, row * width + lane) - load(X, rows[at] * width + lane)
+                gaps = load(X, row * width + lane) - load(X, others[i] * width + lane)
                 terms = terms + load(weights, lane) * powers(gaps, manhattan)
-            chances[at] = sum_of(terms) if shares[at] > 0 else np.inf
-            least = min(least, chances[at])
+            chance[i] = sum_of(terms) if share[i] > 0 else np.inf
+            least = min(least, chance[i])
         whole = right = 0.0
-        for at in candidates:
-            chances[at] = shares[at] * np.exp(least - chances[at])
-            whole += chances[at]
-            right += chances[at] * (y[rows[at]] == y[row])
+        for i in range(len(others)):
+            chance[i] = share[i] * np.exp(least - chance[i])
+            whole += chance[i]
+            right += chance[i] * (y[others[i]] == y[row])
         right /= whole
         loss -= np.log(right + _FLOOR)
-        for at in candidates:
-            pull = chances[at] / whole * ((y[rows[at]] == y[row]) - right) / (right + _FLOOR)
-            for lane in range(0, width, DOUBLE_LANES):
-                gaps = load(X, row * width + lane) - load(X, rows[at] * width + lane)
-                store(gradient, lane, load(gradient, lane) + splat(pull) * powers(gaps, manhattan))
+        for i in range(len(others)):
+            chance[i] *= (y[others[i]] == y[row]) - right
+        for lane in range(0, width, DOUBLE_LANES):
+            values, pull = load(X, row * width + lane), splat(0.0)
+            for i in range(len(others)):
+                gaps = values - load(X, others[i] * width + lane)
+                pull = pull + splat(chance[i]) * powers(gaps, manhattan)
+            store(gradient, lane, load(gradient, lane) + pull / splat(whole * (right + _FLOOR)))
     return loss
 
 
