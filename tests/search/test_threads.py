@@ -80,3 +80,15 @@ def test_kernels_run_where_no_cache_can_be_written():
     nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     output = subprocess.check_output([sys.executable, "-c", program], env=nowhere, text=True)
     assert output.strip() == "[[0.25, 0.75]]"
+
+
+@pytest.mark.parametrize("model", [KNNClassifier(), GranularKNNClassifier()], ids=repr)
+def test_a_table_arranged_by_several_threads_gives_the_same_answers(model):
+    X = np.random.default_rng(0).normal(size=(21_001, 200))
+    one, three = (
+        model.set_params(n_jobs=n).fit(X, X[:, 0] > 0).predict_proba(X[-40:] + 1) for n in (1, 3)
+    )
+    np.testing.assert_array_equal(one, three)
+    X[20_000, 7] = np.nan
+    with pytest.raises(ValueError, match="NaN in row 20000, column 7"):
+        model.fit(X, X[:, 0] > 0)

@@ -77,7 +77,7 @@ class NeighborEstimator(BaseEstimator):
             # Repeated, as scikit-learn warns when most labels are distinct.
             check_classification_targets(classes.repeat(3))
         self._scaling = Scaling(rows, self.scale)
-        rows = self._scaling(rows)
+        rows = self._scaling(rows, self.n_jobs)
         self.classes_, self.class_sizes_ = classes, np.bincount(codes)
         self._n_cells = rows.size
         return rows, codes
@@ -86,7 +86,7 @@ class NeighborEstimator(BaseEstimator):
         check_is_fitted(self, "classes_")
         self._check_parameters()
         rows = validate_data(self, X, reset=False, skip_check_array=_is_matrix(X), **AS_MATRIX)
-        return self._scaling(rows)
+        return self._scaling(rows, self.n_jobs)
 
     def _effort(self) -> float:
         """Roughly how many plain searches one query costs."""

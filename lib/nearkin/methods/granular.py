@@ -65,7 +65,8 @@ class GranularKNNClassifier(SweepableClassifier):
 
     def _fit(self, X: Floats, y: Ints) -> None:
         self.granulation_ = Granulation(X, self.delta)
-        self.index_ = RunIndex(self.granulation_.runs(X), y, self.distance == "relative")
+        runs = self.granulation_.runs(X, self.n_jobs)
+        self.index_ = RunIndex(runs, y, self.distance == "relative", self.n_jobs)
 
     def _effort(self) -> float:
         return 4

@@ -67,7 +67,7 @@ class KNNClassifier(SweepableClassifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, y: Ints) -> None:
-        self.index_ = NeighborIndex(X, y, self.p)
+        self.index_ = NeighborIndex(X, y, self.p, n_jobs=self.n_jobs)
 
     def _probabilities(self, X: Floats, settings: Sequence[Self]) -> Floats:
         ks = [setting.n_neighbors for setting in settings]

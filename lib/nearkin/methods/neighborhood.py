@@ -69,7 +69,7 @@ class NeighborhoodClassifier(SweepableClassifier):
         )
 
     def _fit(self, X: Floats, y: Ints) -> None:
-        self.index_ = NeighborIndex(X, y, self.p)
+        self.index_ = NeighborIndex(X, y, self.p, n_jobs=self.n_jobs)
 
     def _effort(self) -> float:
         return 3

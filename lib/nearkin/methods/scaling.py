@@ -1,10 +1,13 @@
 """Features mapped to [0, 1] by the training minimum and maximum."""
 
+from typing import NoReturn
+
 import numpy as np
 
 from nearkin.search.arrays import Floats
 from nearkin.search.index import LARGEST_VALUE
 from nearkin.search.jit import hot_kernel
+from nearkin.search.threads import map_pass
 
 
 @hot_kernel
@@ -41,15 +44,22 @@ class Scaling:
             # An infinite span maps a feature that is constant in training to 0 for queries too.
             self.span = np.where(high > low, high - self.low, np.inf)
 
-    def __call__(self, X: Floats) -> Floats:
-        scaled = np.empty(X.shape)
-        row = _rescale(np.ascontiguousarray(X), self.low, self.span, scaled)
-        if row < 0:
-            return scaled
-        column = np.maximum(np.abs(X[row]), np.abs(scaled[row])).argmax()
-        value = X[row, column]
-        cause = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
-        raise ValueError(
-            f"X contains {cause} in row {row}, column {column} (counting from 0); values must lie "
-            f"within ±{LARGEST_VALUE:g}, before and after scaling."
-        )
+    def __call__(self, X: Floats, n_jobs: int | None = 1) -> Floats:
+        X, scaled = np.ascontiguousarray(X), np.empty(X.shape)
+
+        def fill(block: slice) -> None:
+            if (row := _rescale(X[block], self.low, self.span, scaled[block])) >= 0:
+                _refuse(X, scaled, block.start + row)
+
+        map_pass(fill, len(X), X.shape[1], n_jobs)
+        return scaled
+
+
+def _refuse(X: Floats, scaled: Floats, row: int) -> NoReturn:
+    column = np.maximum(np.abs(X[row]), np.abs(scaled[row])).argmax()
+    value = X[row, column]
+    cause = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
+    raise ValueError(
+        f"X contains {cause} in row {row}, column {column} (counting from 0); values must lie "
+        f"within ±{LARGEST_VALUE:g}, before and after scaling."
+    )

@@ -6,6 +6,7 @@ from nearkin.search.arrays import Floats, Ints
 from nearkin.search.index import NeighborIndex
 from nearkin.search.jit import hot_kernel
 from nearkin.search.metrics import GRANULAR_ABSOLUTE, GRANULAR_RELATIVE, granular
+from nearkin.search.threads import map_pass
 from nearkin.search.ties import WIDEN
 
 _MOST_ROWS = 2**24  # The screen holds ranks as float32.
@@ -23,7 +24,7 @@ def _runs(columns: Floats, values: Floats, order: Ints, reach: float, runs: Floa
                 start += 1
             while stop < n and column[stop] - value <= reach:
                 stop += 1
-            runs[2 * feature, row], runs[2 * feature + 1, row] = start, stop
+            runs[feature, row, 0], runs[feature, row, 1] = start, stop
 
 
 class Granulation:
@@ -36,20 +37,25 @@ class Granulation:
         self.columns.sort()
         self.reach = delta * WIDEN
 
-    def runs(self, X: Floats) -> Floats:
+    def runs(self, X: Floats, n_jobs: int | None = 1) -> Floats:
         """Start and stop of each row's granules, after clipping it to the training range."""
-        values = X.T.copy()
-        runs = np.empty((2 * len(values), len(X)))
-        _runs(self.columns, values, values.argsort(), self.reach, runs)
-        return runs.T.copy()
+        runs = np.empty((X.shape[1], len(X), 2))
+
+        def fill(features: slice) -> None:
+            values = X[:, features].T.copy()
+            _runs(self.columns[features], values, values.argsort(), self.reach, runs[features])
+
+        map_pass(fill, len(runs), 10 * len(X), n_jobs)
+        # As complex numbers, the pairs move in one piece.
+        return runs.view(np.complex128)[..., 0].T.copy().view(np.float64)
 
 
 class RunIndex(NeighborIndex):
     """An index of runs. Its distances lack the constant divisor, which no vote depends on."""
 
-    def __init__(self, runs: Floats, y: Ints, relative: bool) -> None:
+    def __init__(self, runs: Floats, y: Ints, relative: bool, n_jobs: int | None = 1) -> None:
         self.relative = relative
-        super().__init__(runs, y, p=1)
+        super().__init__(runs, y, p=1, n_jobs=n_jobs)
 
     def _metric(self, p: float) -> int:
         return GRANULAR_RELATIVE if self.relative else GRANULAR_ABSOLUTE

@@ -47,6 +47,8 @@ class NeighborIndex:
         The order of the Minkowski distance, from 1 to infinity.
     n_classes : int, default=1
         Report at least this many classes, even if `y` lacks the last ones.
+    n_jobs : int or None, default=1
+        Threads that arrange the rows.
 
     Examples
     --------
@@ -57,7 +59,13 @@ class NeighborIndex:
     """
 
     def __init__(
-        self, X: ArrayLike, y: ArrayLike | None = None, p: float = 2, *, n_classes: int = 1
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        p: float = 2,
+        *,
+        n_classes: int = 1,
+        n_jobs: int | None = 1,
     ) -> None:
         self.points = _matrix("X", X)
         labels = np.zeros(len(self.points), np.int64) if y is None else np.asarray(y)
@@ -68,7 +76,7 @@ class NeighborIndex:
         self.labels = labels = labels.astype(np.int64)
         self.class_sizes = np.bincount(labels, minlength=n_classes)
         self.n_classes = len(self.class_sizes)
-        self.layout, self.items = lay_out(self.points, labels, self._metric(p), float(p))
+        self.layout, self.items = lay_out(self.points, labels, self._metric(p), float(p), n_jobs)
 
     def _metric(self, p: float) -> int:
         return {1: MANHATTAN, np.inf: CHEBYSHEV}.get(p, EUCLIDEAN)

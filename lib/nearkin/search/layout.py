@@ -13,6 +13,7 @@ from nearkin.search.arrays import Floats, Ints, Singles, aligned
 from nearkin.search.jit import helper, hot_kernel, kernel
 from nearkin.search.metrics import EUCLIDEAN, GRANULAR_ABSOLUTE, margin, offset, screen_error, size
 from nearkin.search.simd import SINGLE_LANES, TILE_ROWS
+from nearkin.search.threads import map_pass
 
 _AXIS_SAMPLE = 128
 _FLOAT32_SAFE = 1e30
@@ -156,13 +157,18 @@ def _fill_panels(
     return largest
 
 
-def lay_out(points: Floats, labels: Ints, metric: int, p: float) -> tuple[Layout, Ints]:
+def lay_out(
+    points: Floats, labels: Ints, metric: int, p: float, n_jobs: int | None
+) -> tuple[Layout, Ints]:
     """Arrange training rows. Also returns each row's item."""
     n, m = points.shape
     center, axis, keys, scale = np.zeros(m), np.zeros(m), np.zeros(n), 1.0
     if metric < GRANULAR_ABSOLUTE:
         _long_axis(points, p, center, axis)
-        scale = 1 / max(_keys(points, center, axis, keys) or 1.0, 1e-300)
+        extents = map_pass(
+            lambda block: _keys(points[block], center, axis, keys[block]), n, m // 4, n_jobs
+        )
+        scale = 1 / max(max(extents) or 1.0, 1e-300)
 
     firsts = np.empty(n, np.int64)
     table = np.full(2 << n.bit_length(), -1, np.int64)
@@ -175,7 +181,12 @@ def lay_out(points: Floats, labels: Ints, metric: int, p: float) -> tuple[Layout
 
     panels = aligned((-(-len(rows) // SINGLE_LANES), m + 1, SINGLE_LANES), np.float32)
     error = screen_error(m)
-    largest = _fill_panels(metric, points, rows, center, scale, error, panels, np.empty(m))
+
+    def fill(block: slice) -> float:
+        own = rows[block.start * SINGLE_LANES :]
+        return _fill_panels(metric, points, own, center, scale, error, panels[block], np.empty(m))
+
+    largest = max(map_pass(fill, len(panels), panels[0].size, n_jobs))
     norm_ratio = m ** (0.5 - 1 / p) if metric == EUCLIDEAN else 1.0
     gains = scale * min(norm_ratio, 1.0), scale * max(norm_ratio, 1.0)
     by_item = rows, labels[rows], counts[rows], keys[rows]

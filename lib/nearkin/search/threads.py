@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 # Cost is counted in feature comparisons; a core makes some ten billion a second or more.
 _WORTH_A_THREAD = 10**7
+_CELLS_WORTH_A_THREAD = 500_000
 _BLOCK_COST = 4 * 10**9  # Ctrl-C waits for the running blocks.
 _BLOCK_ITEMS = 1536  # Bounds the memory that one block's neighbors take.
 
@@ -44,6 +45,21 @@ def map_blocks(
     threads = min(thread_count(n_jobs), worthwhile) if worthwhile > 1 else 1
     largest = max(1, min(_BLOCK_ITEMS, int(_BLOCK_COST / item_cost)))
     n_blocks = min(n_items, threads * -(-n_items // (largest * threads)))
+    return _map(work, n_items, n_blocks, threads)
+
+
+def map_pass(
+    work: Callable[[slice], Result], n_items: int, item_cells: int, n_jobs: int | None
+) -> list[Result]:
+    """As `map_blocks`, for one quick pass over a table: a slice for each thread."""
+    worthwhile = min(n_items, n_items * item_cells // _CELLS_WORTH_A_THREAD)
+    threads = min(thread_count(n_jobs), worthwhile) if worthwhile > 1 else 1
+    return _map(work, n_items, threads, threads)
+
+
+def _map(
+    work: Callable[[slice], Result], n_items: int, n_blocks: int, threads: int
+) -> list[Result]:
     blocks = [
         slice(n_items * i // n_blocks, n_items * (i + 1) // n_blocks) for i in range(n_blocks)
     ]

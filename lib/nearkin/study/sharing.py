@@ -95,13 +95,12 @@ class SharedFit:
         self.groups = list(groups.values())
 
     def run(self, fold: Fold, scorers: Scorers, n_jobs: int, results: Floats) -> None:
-        prepared, X_train, X_test = clone(self.estimator), fold.X_train, fold.X_test
-        if isinstance(prepared, Pipeline):
-            steps, prepared = prepared[:-1], prepared[-1]
-            if len(steps):
-                X_train = steps.fit_transform(X_train, fold.y_train)
-                X_test = steps.transform(X_test)
-        vars(prepared).update(self.groups[0].fitted_at, n_jobs=prepared.n_jobs or n_jobs)
+        X_train, X_test = fold.X_train, fold.X_test
+        if isinstance(self.estimator, Pipeline) and len(self.estimator) > 1:
+            steps = clone(self.estimator[:-1])
+            X_train, X_test = steps.fit_transform(X_train, fold.y_train), steps.transform(X_test)
+        prepared = copy(self.groups[0].models[0])
+        prepared.n_jobs = prepared.n_jobs or n_jobs
         rows, codes = prepared._training_rows(X_train, fold.y_train)
         queries, truth = prepared._queries(X_test), class_codes(fold.y_test, prepared.classes_)
         for group in self.groups:
