@@ -14,7 +14,7 @@ from nearkin.search.ties import WIDEN
 
 
 class Found(NamedTuple):
-    """Query i has the entries from `starts[i]` to `starts[i + 1]`, nearest first up to ties."""
+    """Query i has the entries from `starts[i]` to `starts[i + 1]`, nearest first."""
 
     starts: Ints
     items: Ints
@@ -40,8 +40,8 @@ def rows_left(counts: Ints, taken: Ints, item: int) -> int:
 
 
 @helper(forceinline=True)
-def _replace_top(distances: Floats, items: Ints, size: int, new: float, item: int) -> None:
-    node = 0
+def _replace_top(distances: Floats, items: Ints, new: float, item: int) -> None:
+    node, size = 0, len(items)
     while 2 * node + 1 < size:
         child = 2 * node + 1
         child += distances[min(child + 1, size - 1)] > distances[child]
@@ -67,7 +67,7 @@ def _offer(state: _State, layout: Layout, probe: Probe, hit: Hit, _: Singles) ->
     distances, items = state.distances[query], state.items[query]
     if outside < distances[0]:
         evicted = distances[0], items[0]
-        _replace_top(distances, items, len(items), outside, item)
+        _replace_top(distances, items, outside, item)
         outside, item = evicted
         radius = min(radius, max(distances[0] * WIDEN, state.zero))
     if outside <= radius and item >= 0:
@@ -86,23 +86,35 @@ def _search(layout: Layout, probe: Probe, scratch: Scratch, radii: Floats, state
     scan(layout, probe, scratch, radii, False, _offer, state)
 
 
+@helper
+def _sort(distances: Floats, items: Ints) -> None:
+    """Shell's sort by distance and then item, so that no sum depends on the order of the scan."""
+    gap = 1
+    while gap < len(items) // 9:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, len(items)):
+            at, new, item = i, distances[i], items[i]
+            while at >= gap and (distances[at - gap], items[at - gap]) > (new, item):
+                distances[at], items[at] = distances[at - gap], items[at - gap]
+                at -= gap
+            distances[at], items[at] = new, item
+        gap //= 3
+
+
 @hot_kernel
 def _gather(counts: Ints, state: _State, radii: Floats, ends: Ints, found: Found) -> None:
-    """List each query's heap in ascending order, and then its ties."""
+    """List each query's heap and its spilled ties, in order."""
     n_queries, k = state.items.shape
     spilled = state.spilled[: state.n_spilled[0]]
     for at in range(len(spilled)):
         ends[int(spilled[at, 0])] += spilled[at, 2] <= radii[int(spilled[at, 0])]
     for query in range(n_queries):
-        distances, items = state.distances[query], state.items[query]
-        for size in range(k - 1, 0, -1):
-            top = distances[0], items[0]
-            _replace_top(distances, items, size, distances[size], items[size])
-            distances[size], items[size] = top
         end = found.starts[query]
-        for rank in range(k):
-            if items[rank] >= 0 and distances[rank] <= radii[query]:
-                found.items[end], found.distances[end] = items[rank], distances[rank]
+        for node in range(k - 1, -1, -1):  # Leaves first, which is nearly ascending.
+            item, new = state.items[query, node], state.distances[query, node]
+            if item >= 0:
+                found.items[end], found.distances[end] = item, new
                 end += 1
         found.starts[query + 1], ends[query] = end + ends[query], end
     for at in range(len(spilled)):
@@ -112,7 +124,9 @@ def _gather(counts: Ints, state: _State, radii: Floats, ends: Ints, found: Found
             found.distances[ends[query]] = spilled[at, 2]
             ends[query] += 1
     for query in range(n_queries):
-        for at in range(found.starts[query], found.starts[query + 1]):
+        start, stop = found.starts[query], found.starts[query + 1]
+        _sort(found.distances[start:stop], found.items[start:stop])
+        for at in range(start, stop):
             found.counts[at] = rows_left(counts, state.taken[query], found.items[at])
 
 

@@ -15,7 +15,7 @@ from nearkin.search.ties import WIDEN
 
 @helper
 def _weigh(distances: Floats, counts: Ints, start: int, stop: int, k: int, weights: Floats) -> int:
-    """Weigh one query's entries. Returns the end of those that may weigh something."""
+    """Weigh one query's entries. Returns the end of those that weigh something."""
     end, seen = start, 0
     while end < stop and seen < k:
         seen += counts[end]
@@ -23,20 +23,16 @@ def _weigh(distances: Floats, counts: Ints, start: int, stop: int, k: int, weigh
     if end == start:
         return end
     kth, k = distances[end - 1], min(k, seen)
-    while end < stop and distances[end] <= kth * WIDEN * WIDEN:
+    while end < stop and distances[end] <= kth * WIDEN:
+        seen += counts[end]
         end += 1
-    nearer = tied = 0
+    first_tied, tied = end, 0
+    while first_tied > start and distances[first_tied - 1] * WIDEN >= kth:
+        first_tied -= 1
+        tied += counts[first_tied]
+    share = (k - (seen - tied)) / tied
     for at in range(start, end):
-        if distances[at] * WIDEN < kth:
-            nearer += counts[at]
-        elif distances[at] <= kth * WIDEN:
-            tied += counts[at]
-    share = (k - nearer) / tied
-    for at in range(start, end):
-        if distances[at] * WIDEN < kth:
-            weights[at] = counts[at]
-        else:
-            weights[at] = counts[at] * share if distances[at] <= kth * WIDEN else 0.0
+        weights[at] = counts[at] * (1.0 if at < first_tied else share)
     return end
 
 

@@ -48,8 +48,9 @@ def execute_all(executions: list[Execution], cores: int) -> Iterator[Execution]:
                     started[execution] = time.monotonic()
                     running[pool.submit(execution.run)] = execution
                 done, _ = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED)
-                if not done and reported != (reported := _places(running)):
-                    say(f"  running {reported}")
+                minutes = int(time.monotonic() - min(started.values())) // 60
+                if not done and reported != (reported := f"{minutes} min: {_places(running)}"):
+                    say(f"  {reported}")
                 for future in done:
                     execution = running.pop(future)
                     future.result()
