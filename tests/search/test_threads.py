@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from nearkin import GranularKNNClassifier, KNNClassifier, NeighborhoodClassifier
+from nearkin.search import threads
 from nearkin.search.threads import map_blocks, thread_count
 
 
@@ -61,6 +62,19 @@ def test_memory_does_not_grow_with_rows_times_queries_when_every_row_is_a_neighb
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(X) ** 2 / 4
+
+
+def test_a_block_crowded_with_ties_is_answered_in_pieces(monkeypatch):
+    monkeypatch.setattr(threads, "_BLOCK_NEIGHBORS", 20_000)
+    X = np.random.default_rng(0).integers(2, size=(3_000, 40)).astype(float)
+    model = KNNClassifier(p=np.inf, n_jobs=1).fit(X[:2_000], np.arange(2_000) < 500)
+    model.predict(X[:1])
+    tracemalloc.start()
+    shares = model.predict_proba(X[2_000:])  # Every row is at distance 1.
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(shares, [[0.75, 0.25]] * 1_000)
+    assert peak < 8 * 2_000 * 1_000
 
 
 def test_importing_compiles_nothing_and_loads_no_notebook_machinery():

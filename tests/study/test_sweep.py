@@ -113,6 +113,15 @@ def test_a_subclass_never_gets_its_parents_scores(data):
     assert scores["accuracy"].mean() == pytest.approx((data[1] == "a").mean())
 
 
+def test_a_refitted_estimator_gets_the_data_frame():
+    def n_named(model, X, y):
+        return len(set(model.feature_names_in_) & set(X.columns))
+
+    assert set(sweep(nk.KNNClassifier(), *load_dataset("iris"), KS, scoring=n_named)["score"]) == {
+        4
+    }
+
+
 def test_a_callable_scorer_sees_each_settings_own_estimator(data):
     scores = sweep(nk.KNNClassifier(), *data, KS, scoring=lambda model, *_: model.n_neighbors)
     assert scores["score"].tolist() == scores["n_neighbors"].tolist()

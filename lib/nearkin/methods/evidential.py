@@ -11,10 +11,10 @@ from nearkin.methods.base import SweepableClassifier
 from nearkin.methods.masses import MassFunction, fill_degenerate
 from nearkin.methods.parameters import check
 from nearkin.search.arrays import Floats, Ints
+from nearkin.search.blas import serial_blas
 from nearkin.search.columns import mean_distance
 from nearkin.search.index import NeighborIndex
 from nearkin.search.neighbors import Neighbors
-from nearkin.search.threads import serial_blas
 from nearkin.search.ties import vote
 
 _GAMMA_RANGE = 20.0  # In logs. Keeps γ finite where the cost is flat.

@@ -10,6 +10,7 @@ from nearkin.search.layout import Layout, Probe, probe_of
 from nearkin.search.metrics import distance
 from nearkin.search.scan import Hit, Scratch, bound_radii, scan, scratch_for
 from nearkin.search.simd import lowest_bit
+from nearkin.search.threads import reserve_neighbors
 from nearkin.search.ties import WIDEN
 
 
@@ -135,15 +136,17 @@ def find_nearest(layout: Layout, queries: Floats, k: int, taken: Ints, zero: flo
     n, k = len(queries), min(k, len(layout.rows))
     probe = probe_of(layout, queries)
     scratch, radii = scratch_for(layout, probe), np.full(n, np.inf)
-    capacity = 4 * n * (k + 16)
+    n_spilled = 0
     while True:  # Twice if the ties overflow: the first pass counts them and settles the radii.
+        reserve_neighbors(n * k + n_spilled)
         heaps = np.full((n, k), np.inf), np.full((n, k), -1, np.int64)
-        state = _State(taken, zero, *heaps, np.empty((capacity, 3)), np.zeros(1, np.int64))
+        spilled = np.empty((max(n_spilled, n * (k + 64)), 3))
+        state = _State(taken, zero, *heaps, spilled, np.zeros(1, np.int64))
         _search(layout, probe, scratch, radii, state)
-        if state.n_spilled[0] <= capacity:
+        n_spilled = int(state.n_spilled[0])
+        if n_spilled <= len(spilled):
             break
-        capacity = state.n_spilled[0]
-    most = n * k + state.n_spilled[0]
+    most = n * k + n_spilled
     starts = np.zeros(n + 1, np.int64)
     found = Found(starts, np.empty(most, np.int64), np.empty(most), np.empty(most, np.int64))
     _gather(layout.counts, state, radii, np.zeros(n, np.int64), found)

@@ -9,15 +9,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 SINGLE_LANES = 32
 DOUBLE_LANES = 16
 
-HAS_AVX512 = binding.get_host_cpu_features().get("avx512f", False)
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+HAS_AVX512 = "+avx512f" in _FEATURES
 
 # As many rows as leave a few registers free: twelve accumulators either way.
 TILE_ROWS = 6 if HAS_AVX512 else 3

@@ -4,12 +4,11 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ContextDecorator
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import TypeVar
 
 import joblib
-from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
@@ -17,7 +16,8 @@ Result = TypeVar("Result")
 _WORTH_A_THREAD = 10**7
 _CELLS_WORTH_A_THREAD = 500_000
 _BLOCK_COST = 4 * 10**9  # Ctrl-C waits for the running blocks.
-_BLOCK_ITEMS = 1536  # Bounds the memory that one block's neighbors take.
+_BLOCK_ITEMS = 1536
+_BLOCK_NEIGHBORS = 10**6  # Each takes some 100 bytes on its way to a vote.
 
 _local = threading.local()
 
@@ -45,7 +45,36 @@ def map_blocks(
     threads = min(thread_count(n_jobs), worthwhile) if worthwhile > 1 else 1
     largest = max(1, min(_BLOCK_ITEMS, int(_BLOCK_COST / item_cost)))
     n_blocks = min(n_items, threads * -(-n_items // (largest * threads)))
-    return _map(work, n_items, n_blocks, threads)
+    parts = _map(partial(_in_pieces, work), n_items, n_blocks, threads)
+    return [result for part in parts for result in part]
+
+
+class _CrowdedError(Exception):
+    """A block has more neighbors than should be held at once."""
+
+
+def reserve_neighbors(n_entries: int) -> None:
+    """Have `map_blocks` redo the running block in pieces, if ties or a huge k crowd it."""
+    if n_entries > _BLOCK_NEIGHBORS and getattr(_local, "divisible", False):
+        raise _CrowdedError(2 * n_entries // _BLOCK_NEIGHBORS)
+
+
+def _in_pieces(work: Callable[[slice], Result], block: slice) -> list[Result]:
+    outer, size = getattr(_local, "divisible", False), block.stop - block.start
+    _local.divisible = size > 1
+    try:
+        return [work(block)]
+    except _CrowdedError as crowded:
+        pieces = _slices(block.start, size, min(size, crowded.args[0]))
+    finally:
+        _local.divisible = outer
+    return [result for piece in pieces for result in _in_pieces(work, piece)]
+
+
+def _slices(start: int, n_items: int, count: int) -> list[slice]:
+    return [
+        slice(*ends) for ends in pairwise(start + n_items * i // count for i in range(count + 1))
+    ]
 
 
 def map_pass(
@@ -60,9 +89,7 @@ def map_pass(
 def _map(
     work: Callable[[slice], Result], n_items: int, n_blocks: int, threads: int
 ) -> list[Result]:
-    blocks = [
-        slice(n_items * i // n_blocks, n_items * (i + 1) // n_blocks) for i in range(n_blocks)
-    ]
+    blocks = _slices(0, n_items, n_blocks)
     if threads == 1:
         return [work(block) for block in blocks]
     return list(_pool(threads).map(work, blocks))
@@ -77,30 +104,3 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     if getattr(_local, "key", None) != key:
         _local.key, _local.pool = key, ThreadPoolExecutor(threads)
     return _local.pool
-
-
-class _SerialBlas(ContextDecorator):
-    """Holds BLAS to one thread while anyone is inside. Its idle threads spin on our cores."""
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._limit = _blas().limit(limits=1)
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.restore_original_limits()
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-serial_blas = _SerialBlas()

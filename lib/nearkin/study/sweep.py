@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import ParameterGrid, check_cv
+from sklearn.pipeline import Pipeline
 from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from nearkin.methods.base import NeighborEstimator, refuse_missing_labels
+from nearkin.methods.base import refuse_missing_labels
 from nearkin.methods.parameters import check
 from nearkin.search.arrays import Floats, Ints
 from nearkin.search.threads import thread_count
 from nearkin.study.scoring import get_scorer
-from nearkin.study.sharing import Fold, Scorers, Setting, plan
+from nearkin.study.sharing import Fold, Scorers, Setting, SharedFit, plan
 
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
@@ -78,7 +79,8 @@ def score_settings(
         raise ValueError("A sweep requires y to be passed, but the target y is None.")
     refuse_missing_labels(y)
     X, y, groups = indexable(X if hasattr(X, "shape") else np.asarray(X), np.asarray(y), groups)
-    if isinstance(X, pd.DataFrame) and isinstance(estimator, NeighborEstimator):
+    only_ours = not isinstance(estimator, Pipeline) and all(type(job) is SharedFit for job in jobs)
+    if isinstance(X, pd.DataFrame) and only_ours:
         X = X.to_numpy()  # Column names would be checked again in every fold.
     with warnings.catch_warnings():
         # A class with fewer rows than folds is absent from some folds, which every score allows.

@@ -13,7 +13,8 @@ from nearkin.methods.auto.views import VIEWS, Units, project
 from nearkin.methods.base import NeighborClassifier
 from nearkin.methods.parameters import RULES
 from nearkin.search.arrays import Floats, Ints
-from nearkin.search.threads import map_blocks, serial_blas
+from nearkin.search.blas import serial_blas
+from nearkin.search.threads import map_blocks
 from nearkin.search.ties import vote
 
 SAMPLE = 2000  # Rows that judge the members, and rows that a view learns from.
