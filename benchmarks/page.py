@@ -12,6 +12,7 @@ from nearkin.book.figures import STYLE, add_legend, method_style, panels, plain_
 
 FOLDER = Path(__file__).parents[1] / "chapters" / "reference" / "measured"
 RESULTS = FOLDER / "results.csv"
+_PEERS = {"scikit-learn KNN": "dashed", "faiss": "dotted"}
 
 
 def _time(seconds: float) -> str:
@@ -47,12 +48,14 @@ def _targets(rows: pd.DataFrame) -> str:
         ratios = cases["ratio"]
         span = " to ".join(dict.fromkeys(map(_ratio, (ratios.min(), ratios.max()))))
         targets = (
-            f"{_ratio(target)}: {(ratios >= target).sum()} of {len(cases)}" if target > 0 else ""
+            f"{target:.3g}× ({(ratios >= target).sum()} of {len(cases)})" if target > 0 else ""
             for target in cases[["floor", "goal"]].iloc[0]
         )
         summary.append((work, span, *targets))
     missed = rows[rows["ratio"] < rows["floor"]]
-    table = pd.DataFrame(summary, columns=["Work", "Speedup", "Floor: met on", "Goal: met on"])
+    table = pd.DataFrame(
+        summary, columns=["Work", "Speedup", "Floor (inputs that meet it)", "Goal"]
+    )
     verdict = (
         f"These miss their floor:\n\n{_details(missed)}" if len(missed) else "No floor is missed.\n"
     )
@@ -64,14 +67,17 @@ def _draw_scaling(rows: pd.DataFrame) -> None:
     figure, axes = panels(2, height=2.8)
     for work, curve in rows.groupby("work", sort=False):
         style = method_style(work.split(",")[0])
+        if work in _PEERS:
+            style |= {"color": "gray", "linestyle": _PEERS[work]}
         axes[0].loglog(curve["size"], curve["seconds"], label=work, **style)
-        if work not in ("scikit-learn KNN", "faiss"):  # Their memory is not traced.
+        if work not in _PEERS:  # Their memory is not traced.
             axes[1].loglog(curve["size"], curve["peak_mb"], **style)
     for ax, label in zip(axes, ("seconds", "peak MB"), strict=True):
         ax.set(xlabel="training rows", ylabel=label)
         plain_log(ax.xaxis)
         plain_log(ax.yaxis)
     add_legend(figure)
+    figure.set_figwidth(6.5)
     figure.savefig(FOLDER / "scaling.svg", metadata={"Date": None})
 
 

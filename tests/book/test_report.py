@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
+from nearkin import open_table
 from nearkin.book import Claim, Report, panels
 from nearkin.study.folds import Folds
 from nearkin.study.tables import make_table
@@ -77,8 +78,10 @@ def test_every_written_file_has_a_link(report, page, tmp_path):
     assert page().pre.text == "nearkin run demo -p ks '[1, 5]' --out results"
 
 
-def test_exported_folds_give_back_the_test_rows(report, tmp_path):
-    splits = list(Folds(2).split(range(6), list("aaabbb")))
-    report.folds({"iris": splits})
-    rows = pd.read_csv(tmp_path / "folds.csv")["test_rows"]
-    assert [[int(row) for row in line.split()] for line in rows] == [list(t) for _, t in splits]
+def test_exported_folds_name_a_samples_rows_in_the_whole_table(report, tmp_path):
+    whole = open_table("iris")
+    sample = whole.sample(30)
+    report.folds([sample], Folds(2))
+    lines = pd.read_csv(tmp_path / "folds.csv")["test_rows"]
+    for line, (_, test) in zip(lines, sample.splits(Folds(2)), strict=True):
+        assert whole.X[[int(row) for row in line.split()]].tolist() == sample.X[test].tolist()

@@ -107,3 +107,8 @@ def test_named_columns_match_the_encoded_ones():
 def test_a_numeric_table_needs_no_pipeline():
     estimator = DummyClassifier()
     assert open_table("iris").wrap(estimator) is estimator
+
+
+def test_a_target_applies_to_the_files_among_bundled_sets():
+    iris, balance = open_tables(["iris", ROOT / "data" / "balance.csv"], target="Left-weight")
+    assert (len(set(iris.y)), len(set(balance.y))) == (3, 5)

@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from html import escape
@@ -22,7 +22,6 @@ from nearkin.book.parameters import normalize
 from nearkin.book.text import html_table, latex_table, listing, write_csv
 from nearkin.study.datasets import unavailable
 from nearkin.study.fanout import use_scheduler
-from nearkin.study.folds import Split
 from nearkin.study.tables import Table, describe_tables
 
 
@@ -52,7 +51,7 @@ class Report:
         self.values = normalize(namespace)
         self.folder = Path(os.environ.get("NEARKIN_RESULTS") or f"_build/results/{chapter}")
         self._files: set[str] = set()
-        self._claims: dict[tuple[str, str], Claim] = {}  # Keyed, so that a cell can be run twice.
+        self._claims: dict[tuple[str, ...], Claim] = {}  # Keyed, so that a cell can be run twice.
         self._cluster = ExitStack()
         self._cluster.enter_context(use_scheduler(self.values.get("scheduler", "")))
         mpl.rcParams.update(STYLE)
@@ -93,12 +92,15 @@ class Report:
         """Write a table as CSV without showing it."""
         write_csv(frame, self._path(f"{name}.csv"))
 
-    def folds(self, splits: Mapping[str, Iterable[Split]], name: str = "folds") -> None:
-        """Write each fold's test rows, numbered from 0, for each data set."""
+    def folds(self, tables: Sequence[Table], cv: Any, name: str = "folds") -> None:
+        """Write each fold's test rows, for a splitter or a function from a table to splits.
+
+        Rows keep their numbers in the source: from 0 in a bundled set, from 1 in a file.
+        """
         rows = [
-            (dataset, fold, " ".join(map(str, test)))
-            for dataset, pairs in splits.items()
-            for fold, (_, test) in enumerate(pairs)
+            (table.name, fold, " ".join(map(str, table.frame.index[test])))
+            for table in tables
+            for fold, (_, test) in enumerate(cv(table) if callable(cv) else table.splits(cv))
         ]
         self.export(pd.DataFrame(rows, columns=["dataset", "fold", "test_rows"]), name)
 
@@ -112,7 +114,7 @@ class Report:
 
     def claims(self, claims: Iterable[Claim]) -> None:
         """Show claims with their verdicts, and add them to claims.csv."""
-        new = {(claim.section, claim.claim): claim for claim in claims}
+        new = {(claim.section, claim.claim, claim.basis): claim for claim in claims}
         if not new:
             return
         anchor = "" if self._claims else '<span id="nk-claims"></span>'

@@ -22,6 +22,7 @@ _LABELS = {
     "gamma_accept": "γ accept",
     "gamma_reject": "γ reject",
     "f1_macro": "macro F1",
+    **{name: name.replace("_", " ") for name in ("balanced_accuracy", "log_loss", "mean_rank")},
 }
 _MARKDOWN = str.maketrans({mark: f"\\{mark}" for mark in string.punctuation})
 _LATEX = str.maketrans(
@@ -132,5 +133,5 @@ def _rows(frame: pd.DataFrame, digits: int, quote: Callable[[str], str]) -> list
             return ""
         return quote(f"{cell:z.{digits}f}" if isinstance(cell, float | Interval) else str(cell))
 
-    header = [quote(str(name)) for name in frame.columns]
+    header = [quote(_LABELS.get(name, str(name))) for name in frame.columns]
     return [header, *([show(cell) for cell in row] for row in frame.itertuples(index=False))]

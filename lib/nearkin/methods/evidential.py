@@ -50,8 +50,8 @@ class EKNNClassifier(SweepableClassifier):
     """Each neighbor is evidence for its class, combined by Dempster's rule (EK-NN).
 
     A neighbor of class q at distance d puts the mass α·exp(-γ_q·d²) on {q} and the rest on the
-    set of all classes. Probabilities are pignistic. The defaults are those of Zouhal and Denoeux
-    (1998).
+    set of all classes. Probabilities are pignistic. The rule is Denoeux's (1995), and the fitting
+    of γ follows Zouhal and Denoeux (1998).
 
     Parameters
     ----------

@@ -148,17 +148,23 @@ def run_comparison(
     if not jobs:
         raise ValueError("a comparison needs at least one contender and one available data set")
     files = {pair: _cache_file(cache, *job) for pair, job in jobs.items()}
-    done = {pair: pd.read_pickle(file) for pair, file in files.items() if file and file.exists()}
-    pending = {pair: job for pair, job in jobs.items() if pair not in done}
+
+    def is_cached(pair: tuple[str, str]) -> bool:
+        return (file := files[pair]) is not None and file.exists()
+
+    done, pending = {}, {pair: job for pair, job in jobs.items() if not is_cached(pair)}
     if outer.get_n_splits() * sum(len(table.y) for table, *_ in pending.values()) < _WORTH_WORKERS:
         n_jobs = None
     finishing = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(
-        delayed(_run_pair)(pair, *job) for pair, job in pending.items()
+        # Asked again when its turn comes, as another chapter may have finished it meanwhile.
+        delayed(_run_pair)(pair, *job)
+        for pair, job in pending.items()
+        if not is_cached(pair)
     )
     for pair, result in finishing:
         done[pair] = result
         _store(result, files[pair])
-    parts = zip(*(done[pair] for pair in jobs), strict=True)
+    parts = zip(*(done.get(pair) or pd.read_pickle(files[pair]) for pair in jobs), strict=True)
     return Comparison(*(_stack(frames, list(jobs)) for frames in parts))
 
 

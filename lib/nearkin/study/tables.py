@@ -92,11 +92,6 @@ class Table:
         """List the training and test rows that a scikit-learn splitter gives."""
         return list(cv.split(self.X, self.y, self.groups))
 
-    def source_splits(self, cv: Any) -> list[Split]:
-        """List the same splits by the rows' numbers in the source, which a sample keeps."""
-        numbers = self.frame.index.to_numpy()
-        return [(numbers[train], numbers[test]) for train, test in self.splits(cv)]
-
     def check_folds(self, outer: Any, inner: Any) -> None:
         """Refuse nested folds that cannot be dealt, or that leave one class to train on."""
         try:
@@ -175,6 +170,11 @@ def make_table(name: str, X: Any, y: Any, groups: Any = None, notes: Sequence[st
     return Table(name, frame, labels, groups, tuple(notes), mixed)
 
 
+def _is_file(dataset: str | Path) -> bool:
+    path, bundled = Path(dataset).expanduser(), dataset in set(list_datasets()["name"])
+    return not bundled and bool(path.suffix or path.is_file() or len(path.parts) > 1)
+
+
 def open_table(
     dataset: str | Path, *, target: str | int | None = None, groups: str | int | None = None
 ) -> Table:
@@ -197,10 +197,9 @@ def open_table(
     >>> open_table("seeds").features[:2]
     ['area', 'perimeter']
     """
-    path, bundled = Path(dataset).expanduser(), dataset in set(list_datasets()["name"])
-    if not bundled and (path.suffix or path.is_file() or len(path.parts) > 1):
+    if _is_file(dataset):
         X, y, members, notes, _ = read_file(dataset, target=target, groups=groups)
-        table = make_table(path.name, X, y, members, notes)
+        table = make_table(Path(dataset).name, X, y, members, notes)
         return replace(table, frame=table.frame.set_axis(X.index))
     if target not in (None, "", "class") or groups not in (None, ""):
         raise ValueError(f"target and groups apply to files, and {dataset!r} is not a file")
@@ -219,7 +218,7 @@ def open_tables(datasets: Any, *, max_rows: int = 0, seed: int = 0, **columns: A
     seed : int, default=0
         Seed of the sample.
     **columns
-        `target` and `groups`, as in `open_table`.
+        `target` and `groups` of the files, as in `open_table`.
 
     Returns
     -------
@@ -239,7 +238,13 @@ def open_tables(datasets: Any, *, max_rows: int = 0, seed: int = 0, **columns: A
         wanted = [each for each in dict.fromkeys(listed) if each not in unavailable([each])]
         if listed and not wanted:
             raise ValueError(PIMA_MISSING)
-        tables = [t if isinstance(t, Table) else open_table(t, **columns) for t in wanted]
+        files = [each for each in wanted if not isinstance(each, Table) and _is_file(each)]
+        tables = [
+            each
+            if isinstance(each, Table)
+            else open_table(each, **(columns if each in files or not files else {}))
+            for each in wanted
+        ]
         names = [table.name for table in tables]
         tables = [
             replace(table, name=f"{table.name} ({at + 1})")

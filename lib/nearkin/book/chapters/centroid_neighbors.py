@@ -228,7 +228,7 @@ def read_outliers(noisy: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def read_claims(usual: dict[tuple[str, str, str], Claim], resistance: Sequence[Claim]) -> str:
+def read_claims(usual: dict[tuple[str, str, str], Claim]) -> str:
     """Sum up the paper's main claims."""
     sentences = []
     for rival in RIVALS:
@@ -239,8 +239,4 @@ def read_claims(usual: dict[tuple[str, str, str], Claim], resistance: Sequence[C
             f"LWKNCN is above {rival} in {raw.estimate:.0%} of settings on raw features "
             f"({raw.verdict}) and {scaled.estimate:.0%} on scaled ones ({scaled.verdict})."
         )
-    held = sum(claim.verdict == "reproduced" for claim in resistance)
-    sentences.append(
-        f"Its resistance to outliers is reproduced in {held} of {len(resistance)} tests."
-    )
     return " ".join(sentences)
