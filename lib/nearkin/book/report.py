@@ -51,7 +51,7 @@ class Report:
         self.values = normalize(namespace)
         self.folder = Path(os.environ.get("NEARKIN_RESULTS") or f"_build/results/{chapter}")
         self._files: set[str] = set()
-        self._claims: dict[tuple[str, ...], Claim] = {}  # Keyed, so that a cell can be run twice.
+        self._claims: dict[tuple[str, str, str], Claim] = {}  # Keyed, so a cell can run twice.
         self._cluster = ExitStack()
         self._cluster.enter_context(use_scheduler(self.values.get("scheduler", "")))
         mpl.rcParams.update(STYLE)

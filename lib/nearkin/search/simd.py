@@ -20,8 +20,8 @@ DOUBLE_LANES = 16
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 HAS_AVX512 = "+avx512f" in _FEATURES
 
-# As many rows as leave a few registers free: twelve accumulators either way.
-TILE_ROWS = 6 if HAS_AVX512 else 3
+# As many rows as fit in the registers beside a row of operands.
+TILE_ROWS = 6 if HAS_AVX512 else 2
 
 
 class Tile(types.Type):
