@@ -1,7 +1,7 @@
 """How one case is measured."""
 
-import os
 import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Mapping
@@ -12,6 +12,13 @@ Work = Callable[[], Any]
 
 _BUDGET = 0.5  # Seconds of repeats for each side.
 _SETTLE = 0.2  # OpenMP and BLAS threads spin for a while after a call, on the cores we need.
+
+# A child starts with its parent's peak memory, so a small process must stand in between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass
@@ -29,12 +36,8 @@ class Case:
 
 
 def _command(words: list[str]) -> float:
-    """Run a command, and give the peak memory of its largest process in bytes (Linux units)."""
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{' '.join(words)} failed")
-    return usage.ru_maxrss * 1024
+    """Run a command, and give the peak memory of its largest process in bytes."""
+    return 1024 * int(subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *words]))
 
 
 def _best(work: Work | list[str], once: bool = False) -> tuple[float, Any]:

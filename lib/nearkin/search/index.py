@@ -120,7 +120,9 @@ class NeighborIndex:
         """The distance from each query to its farthest row."""
         return find_farthest(self.layout, self.checked(queries, None)[0])
 
-    def balls(self, queries: ArrayLike, radii: ArrayLike, leave_out: Ints | None = None) -> Balls:
+    def balls(
+        self, queries: ArrayLike, radii: ArrayLike, leave_out: ArrayLike | None = None
+    ) -> Balls:
         """Count each class within some radii. An empty ball grows to the nearest row.
 
         Parameters
@@ -140,7 +142,7 @@ class NeighborIndex:
         empty = totals.sum(axis=2) == 0
         if (lonely := empty[0]).any():
             found = self.nearest(
-                matrix[lonely], 1, None if leave_out is None else leave_out[lonely]
+                matrix[lonely], 1, None if leave_out is None else np.asarray(leave_out)[lonely]
             )
             totals[:, lonely] += empty[:, lonely, None] * found.votes([1])
             nearest[lonely] = np.minimum(nearest[lonely], found.nearest)
