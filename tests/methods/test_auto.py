@@ -91,16 +91,6 @@ def test_learned_views_are_not_flattered_by_their_own_rows(rng):
     assert members["accuracy"].max() < 0.7
 
 
-def test_column_order_does_not_matter_where_nothing_ties(rng):
-    X, y = rng.normal(size=(130, 5)), np.arange(130) % 3
-    X[:, 0] += y
-    straight, flipped = (
-        AutoNeighborsClassifier().fit(Z[:100], y[:100]).predict_proba(Z[100:])
-        for Z in (X, X[:, ::-1])
-    )
-    np.testing.assert_allclose(straight, flipped, atol=1e-3)
-
-
 def test_one_row_a_class_gives_the_nearest_class():
     model = AutoNeighborsClassifier().fit([[0], [5], [9]], list("abc"))
     assert model.predict([[1], [6], [99]]).tolist() == list("abc")

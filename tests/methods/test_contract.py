@@ -104,8 +104,7 @@ def test_label_names_do_not_matter(model, tied):
     np.testing.assert_allclose(reversed_shares, named.predict_proba(queries), atol=1e-6)
 
 
-# AutoNeighborsClassifier builds chains on ranks, which tie whatever the data.
-@pytest.mark.parametrize("model", [m for m in WITHOUT_REDUCTS if "Auto" not in repr(m)], ids=repr)
+@pytest.mark.parametrize("model", WITHOUT_REDUCTS, ids=repr)
 def test_column_order_does_not_matter(model, tied):
     X, y, queries = tied
     if "KNCN" in repr(model) or "centroid" in repr(model):  # A tie in a chain reads the columns.

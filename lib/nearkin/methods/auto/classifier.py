@@ -75,7 +75,11 @@ class AutoNeighborsClassifier(NeighborClassifier):
 
     @serial_blas
     def _fit(self, X: Floats, y: Ints) -> None:
-        order = _canonical_order(X, y, self.class_sizes_)
+        # Orders that follow from the contents, so that rounding and the draw do too.
+        sizes = self.class_sizes_[y]
+        self._columns = _by_contents(np.sort(X.T), np.sort(X.T * sizes))
+        X = X[:, self._columns]
+        order = _by_contents(np.sort(X), X, sizes, y)
         order = order[check_random_state(self.random_state).permutation(len(X))]
         X, y = X[order], y[order]
         self._units = Units(X)
@@ -125,7 +129,7 @@ class AutoNeighborsClassifier(NeighborClassifier):
         return 100
 
     def _predict_proba(self, X: Floats) -> Floats:
-        tables = self._units(X)
+        tables = self._units(X[:, self._columns])
         shares = np.vstack([view.shares(tables) for view in self._views])
         blended = softmax((self._weights[:, None, None] * shares).sum(axis=0), axis=1)
         return vote(blended, np.zeros_like(blended), self.class_sizes_)
@@ -140,7 +144,7 @@ def _fit_view(
     return _FittedView(unit, learned, Voters(project(tables[unit], learned), y, p, rules))
 
 
-def _canonical_order(X: Floats, y: Ints, class_sizes: Ints) -> Ints:
-    """An order that depends on the rows' contents, and only in ties on columns or label names."""
-    keys = np.ascontiguousarray(np.column_stack([np.sort(X), X, class_sizes[y], y]))
-    return keys.view(f"V{keys.strides[0]}").ravel().argsort()
+def _by_contents(*columns: np.ndarray) -> Ints:
+    """Sort rows by their bytes, which is quicker than comparing them column by column."""
+    keys = np.add(np.column_stack(columns), 0.0, order="C")  # Adding 0 turns -0.0 into 0.0.
+    return keys.view(f"V{keys.shape[1] * keys.itemsize}").ravel().argsort(kind="stable")
