@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 # Cost is counted in feature comparisons; a core makes some ten billion a second or more.
 _WORTH_A_THREAD = 10**7
 _CELLS_WORTH_A_THREAD = 500_000
-_BLOCK_COST = 4 * 10**9  # Ctrl-C waits for the running blocks.
+_BLOCK_COST = 4 * 10**9  # After Ctrl-C, the blocks that have started still finish.
 _BLOCK_ITEMS = 1536
 _BLOCK_NEIGHBORS = 10**6  # Each takes some 100 bytes on its way to a vote.
 
@@ -37,12 +37,15 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, cores + 1 + (n_jobs or -1))
 
 
+def _threads_up_to(worthwhile: int, n_jobs: int | None) -> int:
+    return min(thread_count(n_jobs), worthwhile) if worthwhile > 1 else 1
+
+
 def map_blocks(
     work: Callable[[slice], Result], n_items: int, item_cost: float, n_jobs: int | None
 ) -> list[Result]:
     """Call `work` on consecutive slices of `range(n_items)`, and list the results in order."""
-    worthwhile = int(n_items * item_cost / _WORTH_A_THREAD)
-    threads = min(thread_count(n_jobs), worthwhile) if worthwhile > 1 else 1
+    threads = _threads_up_to(int(n_items * item_cost / _WORTH_A_THREAD), n_jobs)
     largest = max(1, min(_BLOCK_ITEMS, int(_BLOCK_COST / item_cost)))
     n_blocks = min(n_items, threads * -(-n_items // (largest * threads)))
     parts = _map(partial(_in_pieces, work), n_items, n_blocks, threads)
@@ -81,8 +84,7 @@ def map_pass(
     work: Callable[[slice], Result], n_items: int, item_cells: int, n_jobs: int | None
 ) -> list[Result]:
     """As `map_blocks`, for one quick pass over a table: a slice for each thread."""
-    worthwhile = min(n_items, n_items * item_cells // _CELLS_WORTH_A_THREAD)
-    threads = min(thread_count(n_jobs), worthwhile) if worthwhile > 1 else 1
+    threads = _threads_up_to(min(n_items, n_items * item_cells // _CELLS_WORTH_A_THREAD), n_jobs)
     return _map(work, n_items, threads, threads)
 
 

@@ -32,7 +32,7 @@ class Group(NamedTuple):
 
     positions: list[int]
     models: list[Any]  # Unfitted, one a setting.
-    fitted_at: Setting
+    fitted_at: Setting  # The largest value of the count that they share, if any.
 
 
 class _Replay(ClassifierMixin, BaseEstimator):
@@ -86,7 +86,7 @@ class SharedFit:
             model.__dict__ = defaults | setting
             model._check_parameters()
             key = _identity(setting, model._shared)
-            group = groups.setdefault(key, Group([], [], dict(setting)))
+            group = groups.setdefault(key, Group([], [], {}))
             group.positions.append(position)
             group.models.append(model)
         for group in groups.values():
