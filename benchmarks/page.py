@@ -16,7 +16,7 @@ _PEERS = {"scikit-learn KNN": "dashed", "faiss": "dotted"}
 
 
 def _time(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+    return f"{seconds:.3g}&nbsp;s" if seconds >= 0.9995 else f"{1000 * seconds:.3g}&nbsp;ms"
 
 
 def _ratio(value: float) -> str:
