@@ -89,6 +89,8 @@ def main(argv: list[str] | None = None, root: Path = ROOT) -> int:
     # Imports leave little garbage, so look for it less often, and not at all on the way out.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # jsonschema would spend most of a second on this optional grammar, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: cp1252 has no δ.
     try:

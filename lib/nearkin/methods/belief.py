@@ -154,8 +154,7 @@ class BKNNClassifier(SweepableClassifier):
         return self._for_queries(dropped, X)
 
     def _check_together(self, setting: Setting) -> None:
-        accept = setting.get("gamma_accept", self.gamma_accept)
-        reject = setting.get("gamma_reject", self.gamma_reject)
+        accept, reject = setting["gamma_accept"], setting["gamma_reject"]
         if reject < accept:
             raise ValueError(f"gamma_reject ({reject}) must not be below gamma_accept ({accept}).")
 

@@ -134,8 +134,8 @@ def granular_distances(
     check({"delta": delta, "distance": distance, "scale": scale}, _ALLOWED)
     rows, others = _scaled(X, queries, scale)
     columns = sorted_columns(rows)
-    runs = granule_runs(columns.values, columns, delta)
-    query_runs = granule_runs(columns.values, sorted_columns(others), delta)
+    runs = granule_runs(columns, columns, delta)
+    query_runs = granule_runs(columns, sorted_columns(others), delta)
     distances = np.empty((len(others), len(rows)))
 
     def fill(block: slice) -> None:

@@ -56,7 +56,7 @@ class SubsetLosses:
         if new := [subset for subset in dict.fromkeys(subsets) if subset not in self._known]:
             held = np.array([sorted(subset) for subset in new], np.int64)
             is_lacking = np.ones((len(new), self._X.shape[1]), np.bool_)
-            np.put_along_axis(is_lacking, held, False, axis=1)
+            is_lacking[np.arange(len(new))[:, None], held] = False
             candidates = is_lacking.nonzero()[1].reshape(len(new), -1)
             losses = np.full(is_lacking.shape, np.inf)
             losses[is_lacking] = np.ravel(self._score(held, candidates))
@@ -97,7 +97,7 @@ class SubsetLosses:
             )
             return losses[:, :n_candidates]
 
-        cost = len(subsets) * n * (self._X.shape[1] + DOUBLE_LANES)
+        cost = 4 * len(subsets) * n * (self._X.shape[1] + DOUBLE_LANES)
         largest = max(_BLOCK_PAIRS // n, _FEWEST_BLOCK_ROWS) if has_gaps else n
         return np.sum(map_blocks(losses_of, n, cost, self._n_jobs, largest), axis=0)
 

@@ -1,7 +1,7 @@
 """How this library's classifiers answer for many settings with one fit and one search."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy, deepcopy
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -39,13 +39,12 @@ class SweepableClassifier(NeighborClassifier):
             raise ValueError(f"{type(self).__name__} cannot sweep {method}.")
         return self._probabilities(X, settings)
 
-    def _with(self, setting: Setting) -> Self:
-        """A shallow copy with other parameters. A RandomState starts afresh, as in a clone."""
-        model = copy(self)
-        model.__dict__.update(setting)
+    def _under(self, setting: Setting) -> Self:
+        """Take on other parameters. A RandomState starts afresh, as in a clone."""
+        self.__dict__.update(setting)
         if "random_state" in setting:
-            model.__dict__["random_state"] = deepcopy(setting["random_state"])
-        return model
+            self.__dict__["random_state"] = deepcopy(setting["random_state"])
+        return self
 
 
 def neighbor_counts(settings: Sequence[Setting]) -> list[int]:
@@ -78,41 +77,44 @@ def shared_fit(
         method: str = "predict_proba",
     ) -> Answers:
         """Fit and answer under each of many settings; see `NeighborClassifier`."""
-        own = self.get_params(deep=False)
-        _check_values(self, settings, own)
-        groups, deciding = defaultdict(list), sorted(set().union(*settings) - shared)
-        for position, setting in enumerate(settings):
-            self._check_together(setting)
-            is_alone = unless and setting.get(unless, own[unless])
-            groups[_key(setting, own if is_alone else deciding)].append(position)
         prepared = {}  # Checked and scaled rows, which most groups share.
-        for positions in groups.values():
-            group = [own | dict(settings[position]) for position in positions]
+        for positions, group in _groups(self, settings, shared, unless):
             fitted_at = max(group, key=lambda s: s[fit_at_largest]) if fit_at_largest else group[0]
-            self._check_parameters(fitted_at)
-            key = _key(fitted_at, self._read_before_fit)
+            key = tuple(_keys([fitted_at.get(name) for name in self._read_before_fit]))
             if key not in prepared:
-                model = self._with(fitted_at)
+                self._check_parameters(fitted_at)
+                model = copy(self)._under(fitted_at)
                 prepared[key] = model, model._training_rows(X, y), model._queries(queries)
             model, training_rows, scaled_queries = prepared[key]
-            model = model._with(fitted_at)
-            model._fit(*training_rows)
+            model._under(fitted_at)._fit(*training_rows)
             blocks = model._blockwise(partial(model._answers, method, group), scaled_queries)
             yield positions, np.concatenate(blocks, axis=1)
 
     return predict_settings
 
 
-def _check_values(model: SweepableClassifier, settings: Sequence[Setting], own: Setting) -> None:
-    """Check each value once, as a grid repeats a few objects in many settings."""
-    for name in sorted(set().union(*settings)):
-        if name not in own:
-            copy(model).set_params(**{name: None})  # Raises scikit-learn's message.
-        for value in {id(s[name]): s[name] for s in settings if name in s}.values():
+def _groups(
+    model: SweepableClassifier, settings: Sequence[Setting], shared: set[Any], unless: Any
+) -> list[tuple[list[int], list[Setting]]]:
+    """Check the settings and fill them in. Those that one fit serves come together."""
+    own, names = model.get_params(deep=False), sorted(set().union(*settings))
+    for name in sorted({*names} - {*own}):
+        copy(model).set_params(**{name: None})  # Raises scikit-learn's message.
+    whole: list[Setting] = [{**own, **setting} for setting in settings]
+    columns = {name: [setting[name] for setting in whole] for name in names}
+    for name, values in columns.items():
+        # Each value once, as a grid repeats a few objects in many settings.
+        for value in dict(zip(map(id, values), values, strict=True)).values():
             check({name: value}, model._allowed)
+    alone = [at if setting.get(unless) else None for at, setting in enumerate(whole)]
+    deciding = [_keys(values) for name, values in columns.items() if name not in shared]
+    groups = defaultdict(list)
+    for position, key in enumerate(zip(alone, *deciding, strict=True)):
+        model._check_together(whole[position])
+        groups[key].append(position)
+    return [(positions, [whole[at] for at in positions]) for positions in groups.values()]
 
 
-def _key(setting: Setting, names: Iterable[str]) -> tuple[Any, ...]:
-    """Equal for settings that agree on these parameters."""
-    values = [setting.get(name, ...) for name in names]
-    return tuple([value if value.__hash__ else joblib.hash(value) for value in values])
+def _keys(values: list[Any]) -> list[Any]:
+    """Something hashable for each value."""
+    return [value if value.__hash__ else joblib.hash(value) for value in values]

@@ -64,12 +64,17 @@ def map_pass(
 def _map(
     work: Callable[[slice], Result], n_items: int, n_blocks: int, threads: int
 ) -> list[Result]:
+    if n_blocks == 1:
+        return [work(slice(0, n_items))]
     blocks = [
         slice(n_items * i // n_blocks, n_items * (i + 1) // n_blocks) for i in range(n_blocks)
     ]
     if threads == 1:
         return [work(block) for block in blocks]
-    return list(_pool(threads).map(work, blocks))
+    if n_blocks != threads:
+        return list(_pool(threads).map(work, blocks))
+    others = _pool(threads).map(work, blocks[1:])
+    return [work(blocks[0]), *others]  # In a short job, it counts that the caller is awake already.
 
 
 def _pool(threads: int) -> ThreadPoolExecutor:

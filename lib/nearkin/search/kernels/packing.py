@@ -164,6 +164,8 @@ def _into_strips(
     rows: Ints, keys: Floats, strip_size: int, n_jobs: int | None
 ) -> tuple[Ints, Floats, Floats]:
     """The rows in the scan's order, and the ranges of their keys by panel and by strip."""
+    if not keys.any():  # Without axes, any order will do.
+        return rows, *(np.zeros((-(-len(rows) // size), 2)) for size in (SINGLE_LANES, strip_size))
     firsts, seconds = keys.T
     if len(keys) > strip_size:  # Otherwise every second key is 0.
         rows = rows[seconds[rows].argsort()]
@@ -251,17 +253,24 @@ def _fill_probe(packed: PackedRows, probe: Probe, point: Floats) -> None:
             probe.bases[slot], probe.slacks[slot] = -1e300, np.inf
 
 
-def probe_of(packed: PackedRows, queries: Floats) -> Probe:
-    """Arrange queries, so that those in one tile have close keys."""
-    n, m = queries.shape
-    keys = np.empty((n, 2))
+def _by_keys(packed: PackedRows, queries: Floats) -> tuple[Ints, Floats, Floats, Ints]:
+    """The first four fields of a `Probe`, so that the queries of one tile have close keys."""
+    keys = np.empty((len(queries), 2))
     _keys(queries, packed.center, packed.axes, keys)
     strips = packed.strip_keys[1:, 0].searchsorted(keys[:, 1])
     # Up one strip and down the next, so that a tile across two strips is compact as well.
     order = np.where(strips % 2, -keys[:, 0], keys[:, 0]).argsort()
     order = order[strips[order].astype(np.uint16).argsort(kind="stable")]
+    return order, queries.take(order, axis=0), keys.take(order, axis=0), strips[order]
+
+
+def probe_of(packed: PackedRows, queries: Floats) -> Probe:
+    """Arrange queries for the scan."""
+    n, m = queries.shape
+    by_slot = np.arange(n), queries, np.zeros((n, 2)), np.zeros(n, np.int64)
+    if packed.axes.any():
+        by_slot = _by_keys(packed, queries)
     screened = np.zeros((n + -n % TILE_ROWS, m), np.float32)
-    by_slot = order, queries.take(order, axis=0), keys.take(order, axis=0), strips[order]
     probe = Probe(*by_slot, screened, np.empty(n), np.empty(n))
     _fill_probe(packed, probe, np.empty(m))
     return probe
