@@ -20,6 +20,7 @@ _MODULES = {
     "book.report.text": ["column_label"],
     "study.extras": ["describe_extras", "load_extras", "sweep_extras"],
     "study.intervals": ["Interval", "central_interval", "corrected_interval", "mean_interval"],
+    "study.selection.helpers": ["share_out"],
     "study.stats.paired": ["clear_sign", "mean_gain", "mean_table", "paired", "rerun_means"],
     "study.stats.verdicts": ["beats", "gain_over_tables", "most", "nearly_all", "outcomes"],
 }

@@ -25,9 +25,14 @@ def validated(estimator: Any, X: Any, y: Any = "no_validation", *, reset: bool) 
     if isinstance(X, pd.DataFrame) and "category" in map(str, X.dtypes.unique()):
         X = X.astype(object)  # Beside whole numbers, NumPy would read a category's gap as -2**63.
     X = dense(X)
-    ready = _is_matrix(X) and (not reset or (type(y) is np.ndarray and y.shape == (len(X),)))
+    is_ready = _is_matrix(X) and not hasattr(estimator, "feature_names_in_")
+    if is_ready and reset and type(y) is np.ndarray and y.shape == (len(X),):
+        estimator.n_features_in_ = X.shape[1]
+        return X, y
+    if is_ready and not reset and X.shape[1] == estimator.n_features_in_:
+        return X
     try:
-        return validate_data(estimator, X, y, reset=reset, skip_check_array=ready, **AS_MATRIX)
+        return validate_data(estimator, X, y, reset=reset, **AS_MATRIX)
     except (TypeError, ValueError) as error:
         if "float" in str(error).partition("\n")[0].lower():  # A cell is not a number.
             error.args = (f"{str(error).rstrip('.')}. {ENCODER_HINT}",)
@@ -35,7 +40,7 @@ def validated(estimator: Any, X: Any, y: Any = "no_validation", *, reset: bool) 
 
 
 def _is_matrix(X: Any) -> TypeGuard[Floats]:
-    """Such an array needs no conversion, which on a small table takes longer than the search."""
+    """Such an array needs none of the checks, which on a small table outlast the search."""
     return type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
 
 

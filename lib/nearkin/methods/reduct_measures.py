@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from numbers import Real
+from threading import get_ident
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from nearkin.methods.subset_balls import Subset, SubsetBalls
 from nearkin.search.arrays import Floats, Ints
 from nearkin.search.kernels.columns import tiled
 from nearkin.search.kernels.simd import DOUBLE_LANES, TILE_ROWS
-from nearkin.search.threads import map_blocks
+from nearkin.search.threads import map_blocks, thread_count
 
 LossFunction = Callable[[Floats, Ints, Floats], float]
 Measure = str | LossFunction
@@ -45,6 +47,8 @@ class SubsetLosses:
         self._X, self._y, self._places = balls.X, balls.y, balls.places
         self._measure, self._n_jobs = measure, n_jobs
         self._known: dict[Subset, Floats] = {}
+        sizes = len(balls.y), len(self._table.class_sizes)
+        self._scratch = lru_cache(thread_count(n_jobs))(partial(_new_scratch, *sizes))
 
     def of(self, subset: Subset) -> float:
         """The loss of a subset that is not empty."""
@@ -91,7 +95,7 @@ class SubsetLosses:
 
         def losses_of(block: slice) -> Floats:
             n_gap_rows = block.stop - block.start + TILE_ROWS if has_gaps else 0
-            scratch, losses = self._scratch(n_gap_rows, width), np.zeros(lanes.shape)
+            scratch, losses = self._scratch(n_gap_rows, width, get_ident()), np.zeros(lanes.shape)
             add_losses(
                 self._table, scratch, subsets, lanes, block.start, block.stop, losses, counts
             )
@@ -101,20 +105,21 @@ class SubsetLosses:
         largest = max(_BLOCK_PAIRS // n, _FEWEST_BLOCK_ROWS) if has_gaps else n
         return np.sum(map_blocks(losses_of, n, cost, self._n_jobs, largest), axis=0)
 
-    def _scratch(self, n_gap_rows: int, width: int) -> BallScratch:
-        n, n_classes = len(self._y), len(self._table.class_sizes)
-        by_row, by_lane = tiled(TILE_ROWS + n_gap_rows, n), tiled(3 + n, width)
-        by_class = tiled(2 * n_classes + 2, DOUBLE_LANES)
-        return BallScratch(
-            gaps=by_row[TILE_ROWS:],
-            squares=by_row[:TILE_ROWS],
-            candidates=by_lane[3:].ravel(),
-            chosen=np.empty(n + DOUBLE_LANES + 1, np.int32),
-            lows=by_lane[0],
-            highs=by_lane[1],
-            limits=by_lane[2],
-            present=np.empty(n_classes, np.int64),
-            counts=by_class[:n_classes],
-            nearest=by_class[n_classes:-2],
-            roots=by_class[-2:].ravel(),
-        )
+
+def _new_scratch(n: int, n_classes: int, n_gap_rows: int, width: int, _thread: int) -> BallScratch:
+    """Room for one thread's kernel calls. On a small table, making it takes as long as a call."""
+    by_row, by_lane = tiled(TILE_ROWS + n_gap_rows, n), tiled(3 + n, width)
+    by_class = tiled(2 * n_classes + 2, DOUBLE_LANES)
+    return BallScratch(
+        gaps=by_row[TILE_ROWS:],
+        squares=by_row[:TILE_ROWS],
+        candidates=by_lane[3:].ravel(),
+        chosen=np.empty(n + DOUBLE_LANES + 1, np.int32),
+        lows=by_lane[0],
+        highs=by_lane[1],
+        limits=by_lane[2],
+        present=np.empty(n_classes, np.int64),
+        counts=by_class[:n_classes],
+        nearest=by_class[n_classes:-2],
+        roots=by_class[-2:].ravel(),
+    )

@@ -34,6 +34,7 @@ from nearkin.book.rerun import rerun_command
 from nearkin.study.data.datasets import unavailable
 from nearkin.study.data.tables import Table, describe_tables
 from nearkin.study.selection.fanout import use_scheduler
+from nearkin.study.selection.helpers import use_helpers
 
 _MANY_TABLES = 3  # What was done to more than these is folded away.
 
@@ -42,7 +43,8 @@ class Report(Exhibits):
     """A chapter's page and files. All text that it is given is shown as plain text.
 
     Files go to the folder that NEARKIN_RESULTS names, or else to ``_build/results/CHAPTER``.
-    If the chapter has a `scheduler` parameter, it is in force until `finding` is called.
+    Until `finding` is called, `sweep_tables` and `share_out` also work in other processes: on this
+    machine, or on the cluster that the chapter's `scheduler` parameter names.
 
     Parameters
     ----------
@@ -63,8 +65,9 @@ class Report(Exhibits):
         self._declared, self._namespace = find_chapter(chapter), namespace
         self._claims: dict[Any, dict[str, Any]] = {}  # Keyed, so that a cell can run twice.
         self._paper_says = ""
-        self._cluster = ExitStack()
-        self._cluster.enter_context(use_scheduler(self.values.get("scheduler", "")))
+        scheduler, self._workers = self.values.get("scheduler"), ExitStack()
+        helpers = use_helpers(at_once="n_reruns" in self.values)  # Reruns are sure to need them.
+        self._workers.enter_context(use_scheduler(scheduler) if scheduler else helpers)
         mpl.rcParams.update(STYLE)
 
     @property
@@ -182,7 +185,7 @@ class Report(Exhibits):
             html += HOLDS_UP_PLACE
         html += f'<p class="nk-title">What we found</p>{_paragraphs(paragraphs)}'
         show(f'<div class="nk-finding">{html}</div>', text)
-        self._cluster.close()
+        self._workers.close()
 
     def _claim_row(self, claim: Claim, table_anchor: str) -> dict[str, Any]:
         """A claim without a figure or table of its own links to the table that it stands in."""

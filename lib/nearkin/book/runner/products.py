@@ -4,9 +4,8 @@ The slow imports are inside the functions, so that a kernel can start before the
 """
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -88,8 +87,7 @@ def _execute(
             shared = {"NEARKIN_CACHE": str(cache.folder)}
             executions.append(Execution(chapter, folder, variables | shared))
 
-    meanwhile = partial(_prepare_renderer, chapters)
-    with closing(execute_all(executions, cpu_count(), ready, meanwhile)) as finished:
+    with closing(execute_all(executions, cpu_count(), ready, _import_renderer)) as finished:
         for execution in finished:
             chapter = execution.chapter
             if cache.is_current() and chapter_key(chapter, chapters[chapter]) == keys[chapter]:
@@ -100,14 +98,9 @@ def _execute(
     return {chapter.name: out.scratch / chapter.name for chapter in chapters}
 
 
-def _prepare_renderer(chapters: Iterable[Chapter]) -> None:
-    """Do the slow parts of rendering that need no results, while the kernels work."""
-    from nearkin.book.site.extension import vega_script
-
-    for module in ("nearkin.book.site.render", "myst_nb.sphinx_ext"):
+def _import_renderer() -> None:
+    for module in ("nearkin.book.site.render", "nearkin.book.site.extension", "myst_nb.sphinx_ext"):
         import_module(module)
-    if any(b"report.explorer(" in chapter.path.read_bytes() for chapter in chapters):
-        vega_script()
 
 
 def _stage(root: Path, out: OutputFolder, executed: dict[str, Path]) -> tuple[Path, Path]:

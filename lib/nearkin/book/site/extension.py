@@ -3,15 +3,15 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
 from base64 import b64encode
-from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import nbformat
+import vl_convert
 from docutils import nodes
+from platformdirs import user_cache_path
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
@@ -28,6 +28,7 @@ from nearkin.book.site import (
     front,
     reference,
 )
+from nearkin.study.selection import cache
 
 # A line "% generated: NAME" in a Markdown page is replaced by that function's text.
 _GENERATED = {
@@ -42,7 +43,6 @@ _GENERATED = {
     "runs": reference.runs,
     "versions": reference.versions,
 }
-_PRINT_VEGA = "import sys, vl_convert as v; sys.stdout.buffer.write(v.javascript_bundle().encode())"
 
 
 def setup(app: Sphinx) -> None:
@@ -106,14 +106,6 @@ def _prepare_source(app: Sphinx, page: str, source: list[str]) -> None:
         os.environ["NEARKIN_LINKS"] = BOOK_LINKS.format(results.name)
 
 
-@cache
-def vega_script() -> str:
-    """Vega-Lite in a function, as the bundle's own short names would clash with the theme's."""
-    # In a process of its own, as it holds the GIL for a second, which would stall the kernels.
-    bundle = subprocess.check_output([sys.executable, "-Pc", _PRINT_VEGA]).decode()
-    return f"(() => {{{bundle}\n}})();"
-
-
 def _add_explorer_scripts(
     app: Sphinx, name: str, template: str, context: Any, page: nodes.document | None
 ) -> None:
@@ -122,9 +114,19 @@ def _add_explorer_scripts(
         vega = app.outdir / "_static" / EXPLORER_SCRIPTS[0]
         if not vega.exists():
             vega.parent.mkdir(parents=True, exist_ok=True)
-            vega.write_text(vega_script(), encoding="utf-8")
+            # In a function, as the bundle's own short names would clash with the theme's.
+            vega.write_text(f"(() => {{{_vega_bundle()}\n}})();", encoding="utf-8")
         for script in EXPLORER_SCRIPTS:
             app.add_js_file(script, loading_method="defer")
+
+
+def _vega_bundle() -> str:
+    """Bundling takes a second, so it is kept in the user's cache folder."""
+    file = user_cache_path("nearkin") / f"vega-{version('vl-convert-python')}.pkl"
+    if (bundle := cache.load(file)) is None:
+        bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+        cache.store(bundle, file)
+    return bundle
 
 
 def _embed_notebook(app: Sphinx, name: str, template: str, context: Any, page: Any) -> None:

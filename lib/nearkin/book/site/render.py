@@ -41,6 +41,7 @@ def render_page(source: Path, chapter: str) -> str:
     settings = {
         "root_doc": page,
         "include_patterns": [f"{page}.ipynb"],
+        "html_use_index": False,
         "suppress_warnings": ["myst.xref_missing", "ref"],  # The other pages are not there.
     }
     html = _render(source, settings)

@@ -164,8 +164,8 @@ def _into_strips(
     rows: Ints, keys: Floats, strip_size: int, n_jobs: int | None
 ) -> tuple[Ints, Floats, Floats]:
     """The rows in the scan's order, and the ranges of their keys by panel and by strip."""
-    if not keys.any():  # Without axes, any order will do.
-        return rows, *(np.zeros((-(-len(rows) // size), 2)) for size in (SINGLE_LANES, strip_size))
+    if not keys.any():  # Without axes, any order will do, and every range is 0 to 0.
+        return rows, keys[: len(rows) : SINGLE_LANES].copy(), keys[: len(rows) : strip_size].copy()
     firsts, seconds = keys.T
     if len(keys) > strip_size:  # Otherwise every second key is 0.
         rows = rows[seconds[rows].argsort()]

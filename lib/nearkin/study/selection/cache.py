@@ -1,4 +1,4 @@
-"""Finished parts of comparisons, kept in a folder that may be deleted at any moment.
+"""Finished work, such as parts of comparisons, kept in a folder that may be deleted at any moment.
 
 Only the calling process reads and writes it, as a cluster's workers may not share its disk.
 """

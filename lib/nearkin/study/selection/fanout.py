@@ -3,24 +3,28 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from logging import ERROR
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import parallel_config
 from sklearn import config_context
 from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.pipeline import Pipeline
 
+from nearkin.methods.parameters import JOBS
 from nearkin.search.arrays import Floats
 from nearkin.search.threads import thread_count
+from nearkin.study.data.sampling import Split
 from nearkin.study.data.tables import Grid, Table
+from nearkin.study.selection.helpers import share_out
 from nearkin.study.selection.noise import with_noisy_labels
 from nearkin.study.selection.pipelines import group_arguments
 from nearkin.study.selection.scoring import named_scorers
-from nearkin.study.selection.sweep import grid_settings, score_grid, tidy_scores
+from nearkin.study.selection.sweep import grid_settings, list_splits, score_grid, tidy_scores
+
+_FOLDS_A_JOB = 20
 
 
 @contextmanager
@@ -71,34 +75,20 @@ def score_table(
         return score_grid(model, table.X, table.y, parts, cv, scorers, n_jobs, **arguments).scores
 
 
-def sweep_table(
-    estimator: Any,
-    table: Table,
-    grid: Grid,
-    *,
-    cv: Any,
-    scoring: Any = "accuracy",
-    label_noise: float = 0.0,
-    seed: int = 0,
-    n_jobs: int | None = None,
-) -> pd.DataFrame:
-    """Do what `sweep_tables` does, for one table."""
-    settings, scorers = grid_settings(grid), named_scorers(scoring)
-    if label_noise:
-        splits = check_cv(cv, table.y, classifier=True).split(table.X, table.y, table.groups)
-        by_fold = []
-        for fold, (train, test) in enumerate(splits):
-            noisy = with_noisy_labels(table.y[train], label_noise, [seed, fold])
-            labels = np.concatenate([noisy, table.y[test]])
-            part = replace(table.take(np.concatenate([train, test])), y=labels)
-            split = np.split(np.arange(len(labels)), [len(train)])
-            by_fold.append(score_table(estimator, part, grid, [split], scorers, n_jobs))
-        scores = {name: np.hstack([found[name] for found in by_fold]) for name in by_fold[0]}
-    else:
-        scores = score_table(estimator, table, grid, cv, scorers, n_jobs)
-    tidy = tidy_scores(estimator, settings, scores)
-    tidy.insert(0, "dataset", table.name)
-    return tidy
+def _pieces(
+    table: Table, cv: Any, label_noise: float, seed: int
+) -> Iterator[tuple[Table, list[Split]]]:
+    """Cut a table's folds into jobs. A fold with noisy labels needs a table of its own."""
+    splits = list_splits(check_cv(cv, table.y, classifier=True), table.X, table.y, table.groups)
+    if not label_noise:
+        for start in range(0, len(splits), _FOLDS_A_JOB):
+            yield table, splits[start : start + _FOLDS_A_JOB]
+        return
+    for fold, (train, test) in enumerate(splits):
+        noisy = with_noisy_labels(table.y[train], label_noise, [seed, fold])
+        labels = np.concatenate([noisy, table.y[test]])
+        part = replace(table.take(np.concatenate([train, test])), y=labels)
+        yield part, [(np.arange(len(train)), np.arange(len(train), len(labels)))]
 
 
 def sweep_tables(
@@ -149,8 +139,19 @@ def sweep_tables(
     def of(table: Table, value: Any) -> Any:
         return value(table) if callable(value) else value
 
-    run = partial(sweep_table, scoring=scoring, label_noise=label_noise, seed=seed, n_jobs=n_jobs)
-    sweeps = Parallel()(
-        delayed(run)(estimator, table, of(table, grid), cv=of(table, cv)) for table in tables
-    )
+    JOBS.check("n_jobs", n_jobs)
+    scorers, grids = named_scorers(scoring), [of(table, grid) for table in tables]
+    settings = [grid_settings(each) for each in grids]
+    pieces = [list(_pieces(table, of(table, cv), label_noise, seed)) for table in tables]
+    jobs = [
+        (estimator, part, own_grid, splits, scorers, n_jobs)
+        for own_grid, own_pieces in zip(grids, pieces, strict=True)
+        for part, splits in own_pieces
+    ]
+    found, sweeps = iter(share_out(score_table, jobs, n_jobs)), []
+    for table, own_settings, own_pieces in zip(tables, settings, pieces, strict=True):
+        by_piece = [next(found) for _ in own_pieces]
+        scores = {name: np.hstack([each[name] for each in by_piece]) for name in by_piece[0]}
+        sweeps.append(tidy_scores(estimator, own_settings, scores))
+        sweeps[-1].insert(0, "dataset", table.name)
     return pd.concat(sweeps, ignore_index=True)

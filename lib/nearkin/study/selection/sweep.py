@@ -1,7 +1,8 @@
 """Cross-validated scores for every setting of a grid."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -69,6 +70,22 @@ def route(search: GridSearchCV, params: Mapping[str, Any]) -> Routed:
     return Routed({"groups": params.get("groups")}, others, {})
 
 
+@contextmanager
+def _allowing_small_classes() -> Iterator[None]:
+    """A class with fewer rows than folds is absent from some folds, which every score allows."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        yield
+
+
+def list_splits(splitter: Any, *data: Any, **params: Any) -> list[Split]:
+    with _allowing_small_classes():
+        splits = list(splitter.split(*data, **params))
+    if not splits:
+        raise ValueError("cv gave no splits.")
+    return splits
+
+
 def score_grid(
     estimator: Any,
     X: Any,
@@ -90,17 +107,12 @@ def score_grid(
     search, threads = grid_search(estimator, grid, splitter, scorers), thread_count(n_jobs)
     routed = route(search, params)
     stages = [] if routed.estimator or routed.scorer else plan(estimator, grid, scorers)
-    with warnings.catch_warnings():
-        # A class with fewer rows than folds is absent from some folds, which every score allows.
-        warnings.filterwarnings("ignore", "The least populated class")
-        if not stages:
-            n_fits = len(ParameterGrid(grid)) * splitter.get_n_splits(X, y, **routed.splitter)
-            each = with_threads(estimator, max(1, threads // max(1, n_fits)))
-            return _refitted(search.set_params(estimator=each, n_jobs=threads), X, y, params)
-        X, y = indexable(X, np.asarray(y))
-        splits = list(splitter.split(X, y, **routed.splitter))
-    if not splits:
-        raise ValueError("cv gave no splits.")
+    if not stages:
+        n_fits = len(ParameterGrid(grid)) * splitter.get_n_splits(X, y, **routed.splitter)
+        each = with_threads(estimator, max(1, threads // max(1, n_fits)))
+        return _refitted(search.set_params(estimator=each, n_jobs=threads), X, y, params)
+    X, y = indexable(X, np.asarray(y))
+    splits = list_splits(splitter, X, y, **routed.splitter)
     fit_time, score_time, *scores = _shared(stages, X, y, splits, list(scorers.values()), threads)
     seconds: dict[str, Floats] = {}
     for name, times in {"fit_time": fit_time, "score_time": score_time}.items():
@@ -143,7 +155,7 @@ def _reads_frames(stage: Stage) -> bool:
 
 
 def _refitted(search: GridSearchCV, X: Any, y: Any, params: Mapping[str, Any]) -> GridScores:
-    with parallel_config(prefer="threads"):
+    with parallel_config(prefer="threads"), _allowing_small_classes():
         results = search.fit(X, y, **params).cv_results_
     names = [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]
     folds = range(search.n_splits_)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nearkin.search.arrays import Ints
+from nearkin.search.arrays import Labels
 from nearkin.study.data.tables import Table
 from nearkin.study.selection.measures import kappa
+from nearkin.study.selection.scoring import class_codes
 
 PAPER_SETTINGS = {
     "radii": [step / 20 for step in range(1, 11)],
@@ -40,22 +41,22 @@ def nearest_radii(radii: Sequence[float], targets: Sequence[float]) -> list[floa
     return sorted({min(radii, key=lambda radius: abs(radius - target)) for target in targets})
 
 
-def scored(y: Ints, labels: Ints, settings: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+def scored(y: Labels, labels: Labels, settings: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """Score held-out labels of shape (reruns, settings, rows).
 
     "agreement" is the kappa between a rerun's labels and the next one's, the last going with the
     first. "largest_only" tells whether every row was given the largest class.
     """
-    runs = []
-    for rerun, (own, following) in enumerate(zip(labels, np.roll(labels, -1, axis=0), strict=True)):
-        scores = {
-            "accuracy": (own == y).mean(axis=1),
-            "kappa": kappa(y, own),
-            "agreement": [kappa(a, b[None])[0] for a, b in zip(own, following, strict=True)],
-            "largest_only": (own == np.bincount(y).argmax()).all(axis=1),
-        }
-        runs.append(pd.DataFrame(settings).assign(rerun=rerun, **scores))
-    return pd.concat(runs, ignore_index=True)
+    classes, codes = np.unique(y, return_inverse=True)
+    own = class_codes(labels, classes).reshape(-1, len(y))
+    following = np.roll(own, -len(settings), axis=0)
+    return pd.DataFrame([*settings] * len(labels)).assign(
+        rerun=np.arange(len(labels)).repeat(len(settings)),
+        accuracy=(own == codes).mean(axis=1),
+        kappa=kappa(codes, own),
+        agreement=[kappa(a, b[None])[0] for a, b in zip(own, following, strict=True)],
+        largest_only=(own == np.bincount(codes).argmax()).all(axis=1),
+    )
 
 
 def by_rule(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
