@@ -24,8 +24,9 @@ from nearkin import AutoNeighborsClassifier, list_datasets, load_dataset, table_
 from nearkin.auto.members import MEMBERS, VIEWS
 from nearkin.study.data.datasets import HELD_OUT
 
-# Auto was designed without these. The last three have the lowest SHA-256 of PMLB's eleven names.
-PUT_ASIDE = (*HELD_OUT, "sleep", "allhypo", "krkopt")
+# Auto was designed without these. Of PMLB's eleven names, sleep, allhypo and krkopt have the lowest
+# SHA-256, but allhypo shares its source with thyroid, a development table.
+PUT_ASIDE = (*HELD_OUT, "sleep", "krkopt")
 LARGER = 2700  # Rows from which three quarters are over 2,000.
 # PMLB codes categories as integers. These two tables get theirs back.
 CATEGORIES = {

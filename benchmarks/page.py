@@ -9,7 +9,7 @@ import joblib
 import matplotlib as mpl
 import pandas as pd
 
-from nearkin.book.report.figures import STYLE, add_legend, panels, plain_log
+from nearkin.book.report.figures import PHONE, STYLE, add_legend, panels, plain_log
 from nearkin.book.report.styles import method_style
 
 FOLDER = Path(__file__).parents[1] / "chapters" / "reference" / "measured"
@@ -34,11 +34,11 @@ def _markdown(table: pd.DataFrame) -> str:
 def _details(rows: pd.DataFrame) -> str:
     columns = {
         "Work": rows["work"],
-        "Input": rows["data"],
-        "Time": rows["seconds"].map(_time),
-        "Peak MB": rows["peak_mb"].map("{:.1f}".format),
-        "Fastest peer": rows["peer"],
         "Speedup": rows["ratio"].map(_ratio, na_action="ignore"),
+        "Time": rows["seconds"].map(_time),
+        "Input": rows["data"].str.replace(" × ", "&nbsp;×&nbsp;"),
+        "Fastest peer": rows["peer"],
+        "Peak MB": rows["peak_mb"].map("{:.1f}".format),
     }
     return _markdown(pd.DataFrame(columns).dropna(axis=1, how="all"))
 
@@ -65,7 +65,7 @@ def _targets(rows: pd.DataFrame) -> str:
 
 @mpl.rc_context(STYLE)
 def _draw_scaling(rows: pd.DataFrame) -> None:
-    figure, axes = panels(2, height=2.8)
+    figure, axes = panels(2, height=2.4, phone_columns=1)
     for work, curve in rows.groupby("work", sort=False):
         style = method_style(work.split(",")[0])
         if work in _PEERS:
@@ -78,7 +78,7 @@ def _draw_scaling(rows: pd.DataFrame) -> None:
         plain_log(ax.xaxis)
         plain_log(ax.yaxis)
     add_legend(figure)
-    figure.set_figwidth(6.5)
+    figure.arrange(PHONE)  # One file serves every screen.
     figure.savefig(FOLDER / "scaling.svg", metadata={"Date": None})
 
 

@@ -1,12 +1,12 @@
 // Small aids for every page. The page reads the same without them.
 addEventListener("DOMContentLoaded", () => {
-  // Say so when a table goes on to the right.
+  // Say so when a table or some code goes on to the right, by more than its padding.
   const watcher = new ResizeObserver((changes) => {
     for (const { target } of changes) {
-      target.classList.toggle("nk-scrolls", target.scrollWidth > target.clientWidth + 1);
+      target.classList.toggle("nk-scrolls", target.scrollWidth > target.clientWidth + 8);
     }
   });
-  document.querySelectorAll(".nk-table, .pst-scrollable-table-container").forEach((table) => watcher.observe(table));
+  document.querySelectorAll(".nk-table, .pst-scrollable-table-container, .highlight pre").forEach((box) => watcher.observe(box));
 
   // Make the theme's button save the notebook, and not show it as text.
   const notebook = document.querySelector("meta[name=nk-notebook]");

@@ -45,7 +45,7 @@ document.querySelectorAll(".nk-explorer").forEach(async (explorer) => {
       Object.entries(datasets).forEach(([name, rows]) => views[at].data(name, structuredClone(rows)));
       views[at].run();
     });
-    const values = matching(curves, controls).map((row) => `${row.method} ${row[plan.y]?.toFixed(plan.digits)}`);
+    const values = matching(curves, controls).map((row) => `${row.method} ${row[plan.y]?.toFixed(plan.digits).replace("-", "−")}`);
     explorer.querySelector("[aria-live]").textContent = `${plan.unit}: ${values.join(" · ")}`;
   }
 

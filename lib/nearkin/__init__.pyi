@@ -36,6 +36,7 @@ from .study.data.datasets import list_datasets as list_datasets
 from .study.data.datasets import load_dataset as load_dataset
 from .study.data.new_rows import read_rows as read_rows
 from .study.data.reading import read_table as read_table
+from .study.data.tables import Table as Table
 from .study.data.tables import open_table as open_table
 from .study.data.tables import open_tables as open_tables
 from .study.selection.comparison import compare as compare

@@ -27,7 +27,7 @@ def verdicts(empty, right=100, overruled=0):
 
 @pytest.mark.parametrize(
     ("tuned", "untuned", "verdict", "otherwise"),
-    [(0.7, 0.9, "reproduced", "untuned: 0 of 5"), (0.9, 0.7, "not reproduced", "untuned: 5 of 5")],
+    [(0.7, 0.9, "reproduced", "pooled: 0 of 5"), (0.9, 0.7, "not reproduced", "pooled: 5 of 5")],
 )
 def test_the_headline_follows_the_tuned_rival(tuned, untuned, verdict, otherwise):
     claim = paper.headline(made_up([tuned, tuned], untuned))
@@ -73,3 +73,15 @@ def test_the_explorer_has_two_balls_for_each_query_at_any_omega():
     balls = explorer.picture.query("shape == 'ball' and omega != 0.1")
     assert set(balls.groupby("query").size()) == {2}
     assert explorer.curves.groupby("method")["gain"].mean().to_dict() == {"NEC": -5, "NNC-AR": 0}
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "ending"),
+    [
+        ([0.9, 0.9, 0.9], "Accuracy is the same for each p."),
+        ([0.8, 0.8, 0.9], "by 10.0 points. It is highest at 3, and lowest at 1 and 2."),
+    ],
+)
+def test_a_constants_equal_values_are_named_together(accuracy, ending):
+    scores = pd.DataFrame({"p": [1.0, 2.0, 3.0], "accuracy": accuracy})
+    assert paper.read_constant(scores, "p").endswith(ending)

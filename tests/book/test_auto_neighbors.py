@@ -29,7 +29,7 @@ def test_the_lower_log_loss_ranks_first(record):
 def test_gaps_say_where_catboost_is_ahead(record):
     (sentences,) = summary.read_gaps(summary.against_catboost(record))
     assert "averages +3.0" in sentences
-    assert "more accurate on 0 of them, and has the lower log loss on 2" in sentences
+    assert "more accurate on 0 of those, and has the lower log loss on 2" in sentences
     assert "50% of CatBoost's time, and it takes more than half on 1 table." in sentences
 
 
@@ -39,3 +39,18 @@ def test_the_record_has_every_contender_on_every_table_of_its_size():
         assert (
             part.pivot(index="dataset", columns="method", values="log_loss").notna().all(axis=None)
         )
+
+
+def test_the_gain_on_tables_put_aside_leaves_out_those_of_development(record):
+    development = record.assign(dataset=record["dataset"] + "2", held_out=False)
+    development.loc[development["method"] == "Auto", "accuracy"] += 0.1
+    (sentences,) = summary.read_gaps(summary.against_catboost(pd.concat([record, development])))
+    assert "On the 2 larger tables put aside, Auto minus CatBoost averages +3.0" in sentences
+    assert "4 in all, it is +8.0" in sentences
+
+
+def test_the_record_puts_aside_no_table_from_the_source_of_thyroid():
+    record = summary.recorded("rivals")
+    assert record.query("dataset in ['thyroid', 'allhypo']")["held_out"].unique().tolist() == [
+        False
+    ]

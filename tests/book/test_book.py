@@ -102,7 +102,7 @@ def soup(path):
 
 
 def pages(html):
-    return [html / "index.html", *sorted(html.glob("chapters/**/*.html"))]
+    return [html / "index.html", html / "genindex.html", *sorted(html.glob("chapters/**/*.html"))]
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS.values(), ids=CHAPTERS)
@@ -170,6 +170,14 @@ def test_a_notebook_imports_only_public_names_and_its_own_module(name):
     own = f"nearkin.book.chapters.{name.replace('-', '_')}"
     allowed = {"nearkin", "nearkin.book", "nearkin.book.chapters", own}
     assert {module for module in modules if module.startswith("nearkin")} <= allowed
+
+
+def test_the_api_page_has_the_inherited_methods_and_links_the_names_in_docstrings(html):
+    page = soup(html / "chapters" / "reference" / "api.html")
+    for name in ["NeighborClassifier.fit", "KNNClassifier.kneighbors", "Table"]:
+        assert page.find(id=f"nearkin.{name}")
+    entry = page.find(id="nearkin.GranularKNNClassifier").parent
+    assert entry.select("a[href='#nearkin.KNNClassifier']")
 
 
 def test_every_link_within_the_book_leads_to_a_file_and_an_anchor(html):

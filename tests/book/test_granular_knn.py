@@ -111,3 +111,11 @@ def test_printed_figures_need_the_whole_table_and_the_whole_grid():
         return len(slices.comparable(open_tables(["wine"], max_rows=max_rows), along_delta))
 
     assert (count(), count(deltas=[0.5]), count(max_rows=100)) == (3, 0, 0)
+
+
+def test_a_single_split_that_matches_the_rounded_printed_gain_reaches_it():
+    tables = open_tables(["wine"])  # The paper prints 42 and 44 of 44 rows, as 0.9545 and 1.
+    runs = made_up(["wine"], lambda rows: np.where(rows["method"] == "KNN", 42 / 44, 1.0))
+    cut = slices.cut(runs, KS)
+    for claim in claims.printed_gains(tables, slices.comparable(tables, cut["delta"]), cut, cut):
+        assert claim.ours.endswith("Reached by 5 of 5 single splits.")

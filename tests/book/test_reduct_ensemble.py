@@ -125,8 +125,8 @@ def test_the_headline_is_also_counted_without_a_table_on_which_nothing_is_learne
     assert "largest class" not in judged("than one subset", runs).ours
     claim = judged("than one subset", runs.assign(largest_only=runs["dataset"] == "wine"))
     assert claim.verdict == "not reproduced"
-    assert "needs 16 of the 20 settings" in claim.ours
-    assert "the median rerun has 10." in claim.ours
+    assert "true for 16 of the 20 pairs" in claim.ours
+    assert "in the median rerun it is for 10." in claim.ours
     assert claim.ours.endswith("largest class: 5 of 5.")
 
 

@@ -84,3 +84,13 @@ def test_latex_wraps_a_column_of_sentences():
     latex = latex_table(frame, "caption", digits=1)
     assert r"\begin{tabular}{lp{0.62\linewidth}r}" in latex
     assert "$-$0.5" in latex
+
+
+def test_a_zero_has_no_sign():
+    assert typeset_numbers("+0.0 [+0.00, +0.01] and +0.05") == "0.0 [0.00,\xa0+0.01] and +0.05"
+
+
+def test_a_tiny_amount_is_not_shown_as_none_and_a_column_may_have_its_own_digits():
+    frame = pd.DataFrame({"p": [0.0, 3e-7], "gain": [-3e-7, 3e-7], "rank": [1.0, 2.5]})
+    cells = BeautifulSoup(html_table(frame, {"rank": 1}), "html.parser").select("td")
+    assert [cell.text for cell in cells] == ["0.000", "0.000", "1.0", "< 0.001", "0.000", "2.5"]

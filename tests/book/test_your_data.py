@@ -149,3 +149,13 @@ def test_rejected_rows_come_before_those_with_several_classes():
     sets = pd.DataFrame({"a": [True, True, False], "b": [False, True, False]}, [2, 3, 4])
     doubtful = summaries.doubtful_rows(sets, pd.Series(list("abb"), sets.index))
     assert doubtful.to_numpy().tolist() == [[4, "b", "rejected"], [3, "b", "a or b"]]
+
+
+def test_methods_that_tie_with_the_winner_are_named():
+    scores = pd.DataFrame({"method": list("aabbcc"), "fold": [0, 1] * 3, "dataset": "iris"})
+    scores[["accuracy", "balanced_accuracy", "f1_macro", "seconds"]] = 0.9
+    scores.loc[scores["method"] == "a", "accuracy"] = 0.8
+    board = summaries.leaderboard(scores, "accuracy", 1 / 2)
+    assert board.index[0] == "b"
+    assert summaries.describe_tie(board, "accuracy") == "c ties with it."
+    assert summaries.describe_tie(board.drop("c"), "accuracy") == ""

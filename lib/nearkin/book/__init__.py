@@ -15,7 +15,10 @@ _MODULES = {
         "plot_intervals",
         "plot_points",
     ],
-    "book.report.sentences": ["counted", "describe_folds", "describe_gain", "listing", "standing"],
+    "book.report.sentences": [
+        *("counted", "describe_folds", "describe_gain"),
+        *("listing", "named_tables", "standing"),
+    ],
     "book.report.styles": ["method_style"],
     "book.report.text": ["column_label"],
     "study.extras": ["describe_extras", "load_extras", "sweep_extras"],

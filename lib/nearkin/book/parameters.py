@@ -76,6 +76,8 @@ class Parameter:
     def describe_valid(self) -> str:
         """Say which values it accepts, or nothing if its type is the only rule."""
         valid = self.valid or ""
+        if isinstance(valid, Range) and self.default == 0 and 0 not in valid:
+            return f"0, or {valid}"
         return ", ".join(valid) if isinstance(valid, tuple) else str(valid)
 
     def check(self, value: Any) -> Any:

@@ -11,7 +11,7 @@ MassFunction = dict[frozenset[Label], float]
 
 
 class Outlier(Enum):
-    """The type of `OUTLIER`, the class ω0 of none of the training rows.
+    """The label for none of the known classes, ω0. BK-NN's rejections hold it.
 
     Examples
     --------

@@ -174,7 +174,7 @@ class NeighborClassifier(ClassifierMixin, NeighborEstimator):
     One search that serves every k. ``_queries`` checks and scales rows as `predict` does:
 
     >>> from sklearn.base import clone
-    >>> from nearkin import load_dataset, sweep
+    >>> from nearkin import NeighborClassifier, NeighborIndex, load_dataset, sweep, vote
     >>> class Majority(NeighborClassifier):
     ...     def __init__(self, k=5):
     ...         self.k = k

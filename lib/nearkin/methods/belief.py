@@ -44,8 +44,8 @@ class BKNNClassifier(SweepableClassifier):
     ----------
     n_neighbors : int, default=9
     gamma_accept : float, default=2.0
-        A neighbor within this many mean neighbor distances of its class supports it. The paper
-        advises 1 to 3, by cross-validation.
+        A neighbor supports its class if it lies within this many of that class's spacings
+        (`mean_distances_`). The paper advises 1 to 3, by cross-validation.
     gamma_reject : float, default=5.0
         Beyond this many, it opposes its class. The paper advises 2 to 3 times `gamma_accept`.
     eta : float, default=0.2

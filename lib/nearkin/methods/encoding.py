@@ -175,7 +175,7 @@ def table_encoder(categorical: list[int] | None = None) -> TableEncoder:
     """Make the step that turns a table with categories, dates and gaps into numbers.
 
     A gap in a numeric column gets the median of the training rows, and a date counts days. A
-    categorical column becomes a 0/1 column a category, and a gap counts as a category. Beyond 30
+    categorical column becomes a 0/1 column per category, and a gap counts as a category. Beyond 30
     categories the rarest share a column. A category that training never saw matches no other.
 
     Each column's kind is settled at fit, so a row is encoded alike in any batch: ``2``, ``2.0``

@@ -44,8 +44,9 @@ def lending_reducts() -> Iterator[None]:
 class ReductEnsembleClassifier(BallClassifier):
     """A majority vote of neighborhood classifiers, each on its own randomized reduct (ELNDERR).
 
-    The defaults are the paper's 40 reducts with F=3. Probabilities are shares of the members'
-    votes. A tie goes to the larger summed membership, then to the larger class.
+    The method is that of Yu, Yang, Chen, Dou and Wang, and the defaults are their paper's 40
+    reducts with F=3. Probabilities are shares of the members' votes.
+    A tie goes to the larger summed membership, then to the larger class.
 
     Parameters
     ----------

@@ -124,7 +124,7 @@ def granular_distances(
 
     Examples
     --------
-    The paper's Example 1, in twelfths:
+    Example 1 of Chen and Li (2019), in twelfths:
 
     >>> from nearkin import granular_distances
     >>> X = [[0.1, 0.2, 0.1], [0.2, 0.5, 0.2], [0.3, 0.3, 0.3], [0.7, 0.1, 0.3]]

@@ -132,7 +132,8 @@ class NDERReducer(SelectorMixin, NeighborEstimator):
     """Select features until the neighborhood classifier errs no more than with all of them.
 
     Each step ranks the unused features by the `nder` after adding them and takes one of the best.
-    The defaults give the paper's greedy NDERR. Another `measure` can take the place of NDER.
+    The defaults give the greedy NDERR of the paper by Yu, Yang, Chen, Dou and Wang. Another
+    `measure` can take the place of NDER.
 
     Parameters
     ----------
@@ -170,6 +171,8 @@ class NDERReducer(SelectorMixin, NeighborEstimator):
     A measure of your own, the entropy of the class given the ball:
 
     >>> import numpy as np
+    >>> from nearkin import NDERReducer
+    >>> X = [[0, 0.0], [1, 0.1], [0, 0.9], [1, 1.0]]
     >>> def entropy(X, y, counts):
     ...     own = counts[np.arange(len(y)), y]
     ...     return -np.log(own / counts.sum(axis=1)).mean()

@@ -105,6 +105,10 @@ class NeighborIndex:
             More than there are rows means all of them.
         leave_out : array-like of shape (n_queries,), optional
             For each query, the number of a training row to ignore. Its duplicates stay.
+
+        Returns
+        -------
+        Neighbors
         """
         return Neighbors.joined([*self.nearest_in_blocks(queries, k, leave_out)])
 
@@ -153,6 +157,15 @@ class NeighborIndex:
             As in `nearest`.
         radii : array-like of shape (n_balls,) or (n_queries, n_balls)
             Ascending for each query.
+
+        Returns
+        -------
+        totals : ndarray of shape (n_balls, n_queries, n_classes)
+            The rows of each class in each ball, after empty ones have grown.
+        nearest : ndarray of shape (n_queries, n_classes)
+            The distance to each class's nearest voter.
+        empty : ndarray of bool, of shape (n_balls, n_queries)
+            Which balls had to grow.
         """
         matrix, taken = self.checked(queries, leave_out)
         table = np.atleast_1d(np.asarray(radii, np.float64))

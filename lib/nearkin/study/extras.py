@@ -32,7 +32,8 @@ def load_extras(entries: Sequence[Entry], *, reserved: Iterable[str] = ()) -> di
         defines one classifier. "name", "params" (fixed) and "grid" (tuned) are optional. A string
         stands for the "estimator" alone.
     reserved : list of str, optional
-        Names of a page's own series. They are refused, as are those of `METHODS`, in any case.
+        Names of a page's own series. They are refused, in upper or lower case, as are
+        those of `METHODS`.
 
     Returns
     -------
@@ -41,7 +42,7 @@ def load_extras(entries: Sequence[Entry], *, reserved: Iterable[str] = ()) -> di
 
     Examples
     --------
-    >>> from nearkin.study.extras import load_extras
+    >>> from nearkin.book import load_extras
     >>> load_extras(["sklearn.naive_bayes:GaussianNB"])
     {'GaussianNB': Contender(estimator=GaussianNB(), grid={})}
     """
@@ -119,7 +120,7 @@ def sweep_extras(
     Examples
     --------
     >>> from nearkin import open_tables
-    >>> from nearkin.study.extras import load_extras, sweep_extras
+    >>> from nearkin.book import load_extras, sweep_extras
     >>> extras = load_extras(["sklearn.naive_bayes:GaussianNB"])
     >>> scores = sweep_extras(extras, open_tables(["iris"]), {"scale": [False, True]}, cv=2)
     >>> scores["scale"].tolist()
@@ -142,7 +143,7 @@ def describe_extras(extras: dict[str, Contender], axis: dict[str, Any]) -> list[
 
     Examples
     --------
-    >>> from nearkin.study.extras import describe_extras, load_extras
+    >>> from nearkin.book import describe_extras, load_extras
     >>> describe_extras(load_extras(["sklearn.naive_bayes:GaussianNB"]), {"scale": [False, True]})
     ['GaussianNB has no choice of scaling, so it appears only on unscaled features.']
     """

@@ -16,6 +16,7 @@ from nearkin.book.report.explorer import Explorer
 from nearkin.book.report.figures import add_legend, panels, thumbnail
 from nearkin.book.report.maps import draw_ball, draw_classes, two_features
 from nearkin.book.report.sentences import listing
+from nearkin.book.report.text import column_label
 from nearkin.definitions.adaptive import Radii, adaptive_radii
 from nearkin.definitions.neighborhood import ball_radius, nec
 from nearkin.definitions.shared import Row, Training, ball, neighbors_of, prepare
@@ -34,7 +35,7 @@ def headline(runs: pd.DataFrame) -> Claim:
     gains = paired(runs, "NNC-AR", "Tuned NEC")
     readings = {
         "Counting every class equally": paired(runs, "NNC-AR", "Tuned NEC", score="f1_macro"),
-        "If the parameter is left untuned": paired(runs, "NNC-AR", "NEC", on=["radius"]),
+        "Against every untuned value, pooled": paired(runs, "NNC-AR", "NEC", on=["radius"]),
     }
     text = "A learned radius classifies better than one set by tuning a parameter."
     claim = Claim(text, "After Definition 6", _BASIS, tier="headline", evidence="omega")
@@ -84,6 +85,19 @@ def read_omega(runs: pd.DataFrame) -> str:
     )
 
 
+def read_constant(scores: pd.DataFrame, parameter: str) -> str:
+    """Say how far a constant moves the mean accuracy, and which of its values do best and worst."""
+    means, symbol = scores.groupby(parameter)["accuracy"].mean(), column_label(parameter)
+    values = means.index.map("{:g}".format)
+    best, worst = (values[outcomes(means - end) == 0] for end in (means.max(), means.min()))
+    if len(best) == len(means):
+        return f"Accuracy is the same for each {symbol}." if len(means) > 1 else ""
+    return (
+        f"The choice of {symbol} moves accuracy by {100 * np.ptp(means):.1f} points. It is highest "
+        f"at {listing(best)}, and lowest at {listing(worst)}."
+    )
+
+
 def nec_ball(train: Training, x: Row, radius: float, rule: str) -> tuple[float, str]:
     """Give the radius of NEC's ball around a query, grown if it was empty, and its vote."""
     neighbors = neighbors_of(train, x)
@@ -124,7 +138,7 @@ def _scene(table: Table, omegas: Sequence[float], n_queries: int = 10) -> pd.Dat
     radii = adaptive_radii(train)
     shapes = points(train) + [_shape("ring", X[i]) for i in train.indices if i not in radii]
     queries = np.random.default_rng(0).choice(X, (n_queries, 2)).mean(axis=1).tolist()
-    queries.sort(key=lambda x: -radii[_lender(train, x, radii)[0]])  # Start with a visible ball.
+    queries.sort(key=lambda x: -_lender(train, x, radii)[1])  # Start with a lender in plain view.
     for number, x in enumerate(queries, start=1):
         lender, gap = _lender(train, x, radii)
         own = [
@@ -191,8 +205,8 @@ def _draw_three_radii(ax: Axes, train: Training, queries: np.ndarray) -> None:
     trios = [[nec_ball(train, x, w, "relative") for w in (0.02, 0.15, 0.35)] for x in queries]
     at = np.argmax([len({vote for _, vote in trio}) for trio in trios])
     radii, votes = zip(*trios[at], strict=True)
-    for radius, line in zip(radii, [":", "--", "-"], strict=True):
-        draw_ball(ax, queries[at], radius, linestyle=line)
+    for radius in radii:
+        draw_ball(ax, queries[at], radius)
     ax.plot(*queries[at], "+", color=BLACK, markersize=10, label="query")
     _frame(ax, queries[at], radii[-1], f"1. Votes: {', '.join(votes)}")
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from nearkin.auto.columns import Columns
 from nearkin.auto.members import VIEWS
 from nearkin.auto.network import Network
+from nearkin.auto.views import StretchedView
 from nearkin.book.report.figures import STYLE, add_legend, panels
 from nearkin.book.report.maps import draw_classes
 from nearkin.book.report.plots import name_rows
@@ -36,7 +37,10 @@ def plot_views(seed: int) -> Figure:
     figure, axes = panels(len(VIEWS), titles=[*VIEWS])
     drawn, labels = [], np.array(["A", "B", "C"])[y[300:]]
     for ax, (name, view) in zip(axes, VIEWS.items(), strict=True):
-        points = view(known, y[:300], networks)(new)
+        fitted = view(known, y[:300], networks)
+        points = fitted(new)
+        if isinstance(fitted, StretchedView):  # It puts its longest axis first.
+            points = points[:, np.argsort([*fitted.axes])]
         if name == "learned":  # Its three axes sum to 0, so the points lie in a plane.
             points = points @ (np.array([[-1, 1], [0, -2], [1, 1]]) / np.sqrt([2, 6]))
         draw_classes(ax, points, labels, s=13)
@@ -46,6 +50,11 @@ def plot_views(seed: int) -> Figure:
     add_legend(figure)
     figure.data = pd.concat(drawn)
     return figure
+
+
+def describe_members(members: pd.DataFrame) -> pd.DataFrame:
+    """Show Auto's `members_` with no k for a soft vote, which takes near and far rows alike."""
+    return members.assign(k=members["k"].astype(object).mask(members["view"] == "learned", "all"))
 
 
 def recorded(*contests: str) -> pd.DataFrame:
@@ -138,15 +147,21 @@ def plot_against_catboost(gaps: pd.DataFrame) -> Figure:
 
 def read_gaps(gaps: pd.DataFrame) -> list[str]:
     """Say for each size of table where CatBoost stays ahead, and how the times compare."""
-    return [
-        f"Over the {len(part)} {size} tables, Auto minus CatBoost averages "
-        f"{mean_interval(part['points']):+z.1f} points of accuracy. CatBoost is more accurate on "
-        f"{(part['points'] < 0).sum()} of them, and has the lower log loss on "
-        f"{(part['log_loss'] > 1).sum()}. On the median table Auto takes "
-        f"{part['time'].median():.0%} of CatBoost's time, and it takes more than half on "
-        f"{counted((part['time'] > 0.5).sum(), 'table')}."
-        for size, part in gaps.groupby("size", sort=False)
-    ]
+    return [_read_gap(str(size), part) for size, part in gaps.groupby("size", sort=False)]
+
+
+def _read_gap(size: str, gaps: pd.DataFrame) -> str:
+    aside = gaps.loc[gaps["held_out"], "points"]
+    gain = mean_interval(aside)
+    return (
+        f"On the {len(aside)} {size} tables put aside, Auto minus CatBoost averages {gain:+z.1f} "
+        f"points of accuracy{'' if clear_sign(gain) else ', which is within chance'}. With the "
+        f"development tables, {len(gaps)} in all, it is {mean_interval(gaps['points']):+z.1f}. "
+        f"CatBoost is more accurate on {(gaps['points'] < 0).sum()} of those, and has the lower "
+        f"log loss on {(gaps['log_loss'] > 1).sum()}. On the median table Auto takes "
+        f"{gaps['time'].median():.0%} of CatBoost's time, and it takes more than half on "
+        f"{counted((gaps['time'] > 0.5).sum(), 'table')}."
+    )
 
 
 def worth_of_views(record: pd.DataFrame) -> pd.DataFrame:
@@ -161,6 +176,16 @@ def worth_of_views(record: pd.DataFrame) -> pd.DataFrame:
                 "log loss added, ×100": mean_interval(100 * (loss[variant] - loss["Auto"])),
             }
     return pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=["tables", "view"]))
+
+
+def read_worth(worth: pd.DataFrame) -> str:
+    """Name the views without which the log loss is clearly higher."""
+    signs = worth["log loss added, ×100"].map(clear_sign)
+    parts = [
+        f"on the {size} tables, {listing(part[part > 0].index.unique('view'))}"
+        for size, part in signs.groupby("tables", sort=False)
+    ]
+    return f"Without these views, the log loss is clearly higher: {'; '.join(parts)}."
 
 
 def rare_classes(record: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,11 @@ from nearkin.study.stats.verdicts import (
 )
 
 TIERS = ("headline", "detail", "check")
-_NOT_RUN = "The parameters in force leave out its data or its settings."
+_NOT_RUN = "This run leaves out its data or its settings."
+_HOLDS_UP = (
+    "Better if the 95% interval lies above zero and more tables are won than lost, and worse for "
+    "the reverse. Otherwise no gain if the interval ends below +1 point, and unsettled if not."
+)
 _TOO_FEW = f"A verdict needs at least {FEWEST_RERUNS} reruns."
 
 
@@ -124,12 +128,11 @@ class Claim:
                 f"{gain.wins} won, {gain.ties} tied and {gain.losses} lost."
             )
         if n_tables < FEWEST_TABLES:
-            sentences.append(f"An interval needs {FEWEST_TABLES} tables.")
+            sentences.append(f"An interval needs at least {FEWEST_TABLES} tables.")
         if gain.largest:
-            sentences.append(f"Over a third of the gain is from {gain.largest}.")
-        rule = "It holds up if the 95% interval lies above zero and more tables are won than lost."
+            sentences.append(f"Over a third of the gain is from one table, {gain.largest}.")
         ours = " ".join(sentences)
-        return replace(self._measured(found), ours=ours, rule=rule, verdict=gain.verdict)
+        return replace(self._measured(found), ours=ours, rule=_HOLDS_UP, verdict=gain.verdict)
 
     def exact(self, holds: bool, ours: str, rule: str = "It must hold in every case.") -> "Claim":
         """Judge a fact that no split can change."""

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from nearkin.book.report.explorer import Explorer
 from nearkin.book.report.figures import phone_svg, save_figure
-from nearkin.book.report.tables import html_table, latex_table, write_csv
+from nearkin.book.report.tables import Digits, html_table, latex_table, write_csv
 
 
 class Exhibits:
@@ -31,13 +31,14 @@ class Exhibits:
         frame: pd.DataFrame,
         name: str,
         caption: str,
-        digits: int = 3,
+        digits: Digits = 3,
         *,
         bold: Any = False,
         fold: bool = False,
     ) -> None:
         """Show a table, and write it as CSV and LaTeX. A named index becomes columns.
 
+        `digits` gives the decimals, or maps some columns to theirs.
         `bold` is True for the cells to set in bold. With `fold`, only the caption is in view.
         """
         self.export(frame, name)

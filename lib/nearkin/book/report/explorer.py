@@ -14,6 +14,7 @@ from nearkin.book.report.text import column_label
 from nearkin.study.selection.registry import BLACK
 
 _SIDE = 270  # Pixels. With its axes, a chart fits a phone.
+_PICTURE_AXES = {"x": "one feature", "y": "another feature"}
 _CONFIG = {
     "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": 400, "tickCount": 5},
     "legend": {
@@ -41,7 +42,7 @@ class Explorer:
     x, y : str
         The columns of the curves' axes.
     picture : DataFrame
-        A row a shape, with "shape", "x", "y", a "label" for its color and any of the controls.
+        A row per shape, with "shape", "x", "y", a "label" for its color and any of the controls.
         A shape is a "point", a "ring" around a point, a "query", a "ball" with a "radius", or a
         "line" or a "box" that reaches "x2" and "y2". The points and queries set the frame.
     limits : (float, float), optional
@@ -151,7 +152,8 @@ class Explorer:
         where: dict[str, Any] = {}
         for name, middle in ((low + high) / 2).items():
             scale = {"domain": [middle - half, middle + half], "nice": False, "zero": False}
-            where[name] = _axis(name, scale, "") | {"axis": None}
+            bare = {"labels": False, "ticks": False, "grid": False}
+            where[name] = _axis(name, scale, _PICTURE_AXES[str(name)]) | {"axis": bare}
         scale = {"domain": {"expr": "labels"}, "range": PALETTE}
         color = {"field": "label", "type": "nominal", "scale": scale}
         where["color"] = {"condition": {"test": "isValid(datum.label)"} | color, "value": BLACK}

@@ -1,6 +1,7 @@
 """Drawings in two dimensions: labeled rows, balls, and a classifier's regions."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -13,10 +14,12 @@ from numpy.typing import ArrayLike
 
 from nearkin.book.report.figures import STYLE, Plot, add_legend, legend_label, panels
 from nearkin.book.report.styles import MARKERS, PALETTE
+from nearkin.book.report.text import class_label
 from nearkin.study.data.tables import Table
-from nearkin.study.selection.registry import BLACK
+from nearkin.study.selection.registry import BLACK, INDIGO, PINK, RED
 
 _PIXELS = 120  # Along each side of a map.
+_MIXED = [PINK, BLACK, RED, INDIGO]  # For regions that are no one class's; a class's is pale.
 
 
 def two_features(table: Table, n_rows: int = 80) -> tuple[np.ndarray, np.ndarray]:
@@ -26,7 +29,7 @@ def two_features(table: Table, n_rows: int = 80) -> tuple[np.ndarray, np.ndarray
     rows = ((rows - rows.min()) / (rows.max() - rows.min())).fillna(0)
     between_classes = rows.groupby(sample.y).transform("mean").var() / rows.var()
     best = np.argsort(-between_classes.fillna(0).to_numpy(), kind="stable")
-    return rows.to_numpy()[:, np.resize(best, 2)], sample.y.astype(str)
+    return rows.to_numpy()[:, np.resize(best, 2)], np.array([*map(class_label, sample.y)])
 
 
 def draw_classes(ax: Axes, X: ArrayLike, y: ArrayLike, **style: Any) -> None:
@@ -46,7 +49,7 @@ def draw_classes(ax: Axes, X: ArrayLike, y: ArrayLike, **style: Any) -> None:
         look: dict[str, Any] = (
             {"s": 22, "edgecolors": "white", "linewidths": 0.4, "zorder": 2} | own | style
         )
-        ax.scatter(*rows[labels == name].T, label=legend_label(name), **look)
+        ax.scatter(*rows[labels == name].T, label=legend_label(class_label(name)), **look)
 
 
 def draw_ball(ax: Axes, center: ArrayLike, radius: float, **style: Any) -> None:
@@ -98,11 +101,10 @@ def plot_decisions(models: Mapping[str, Any], X: ArrayLike, y: ArrayLike) -> Plo
 
     classes = np.unique(np.asarray(y)).astype(str).tolist()
     others = sorted({*np.concatenate(maps).tolist()} - {*classes})
-    colors = {}
-    for at, name in enumerate([*classes, *(name for name in others if name != "rejected")]):
-        strength = 0.25 if name in classes else 0.6
-        colors[name] = 1 - strength * (1 - np.array(to_rgb(PALETTE[at % len(PALETTE)])))
-    colors.setdefault("rejected", np.full(3, 0.82))
+    colors = {name: _tint(color, 0.25) for name, color in zip(classes, cycle(PALETTE))}
+    colors.setdefault("rejected", _tint(BLACK, 0.2))
+    mixed = [name for name in others if name not in colors]
+    colors |= {name: _tint(color, 0.85) for name, color in zip(mixed, cycle(_MIXED))}
 
     figure, axes = panels(len(maps), list(models), height=2.6)
     for ax, regions in zip(axes, maps, strict=True):
@@ -124,3 +126,7 @@ def plot_decisions(models: Mapping[str, Any], X: ArrayLike, y: ArrayLike) -> Plo
     figure.supylabel(str(up))
     add_legend(figure)
     return figure
+
+
+def _tint(color: str, strength: float) -> np.ndarray:
+    return 1 - strength * (1 - np.array(to_rgb(color)))

@@ -136,7 +136,10 @@ class Report(Exhibits):
         self.export(pd.DataFrame(rows, columns=["dataset", "fold", "test_rows"]), name)
 
     def claims(self, claims: Iterable[Claim], fold: str = "") -> None:
-        """Show claims after their evidence, and add them to claims.csv. `fold` titles a fold."""
+        """Show claims after their evidence, and add them to claims.csv.
+
+        With `fold`, they are folded away under that title.
+        """
         new = {(claim.section, claim.claim, claim.basis): claim for claim in claims}
         if not new:
             return

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
-from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -25,9 +24,10 @@ from nearkin.book.report.figures import (
 )
 from nearkin.book.report.styles import guests, series_styles
 from nearkin.book.report.text import column_label
-from nearkin.study.selection.registry import BLACK, BLUE
+from nearkin.study.selection.registry import BLACK, BLUE, METHODS
 
 _DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1))]  # So that no curve hides another.
+_PLACES = {name: at for at, name in enumerate(METHODS)}  # A method keeps its dashes in any company.
 
 
 @mpl.rc_context(STYLE)
@@ -44,6 +44,7 @@ def plot_curves(
     log_x: bool = False,
     band: bool = True,
     window: float | None = None,
+    same_scale: bool = False,
 ) -> Plot:
     """Plot a mean score against a parameter, in a band of one standard deviation over the folds.
 
@@ -65,6 +66,8 @@ def plot_curves(
         Whether to draw the bands, over the column "fold" or "rerun".
     window : float, optional
         Show only this much below each panel's best mean, so that a collapse flattens nothing.
+    same_scale : bool, default=False
+        Whether the panels share their vertical axis.
 
     Returns
     -------
@@ -89,15 +92,19 @@ def plot_curves(
         curves = curves.drop(columns="sd")
     figure, parts = _facets(curves, panel)
     styles = _styles(curves, by)
-    for name, dashes in zip(styles, cycle(_DASHES)):
+    for at, name in enumerate(styles):
+        dashes = _DASHES[_PLACES.get(name, at) % len(_DASHES)]
         styles[name] |= {"label": _series_label(by, name), "linestyle": dashes}
     for name in guests(styles):
         styles[name] |= {"linewidth": 2.4, "markersize": 6.5, "zorder": 3}
     for ax, part in parts:
         for name, rows in _groups(part, by):
             _draw_curve(ax, rows.sort_values(x), x, y, styles[name])
+        if same_scale:
+            ax.sharey(figure.panels[0])
         if is_numeric_dtype(part[x]):
-            whole = (part[x].dropna() % 1 == 0).all()
+            ax.sharex(figure.panels[0])
+            whole = (curves[x].dropna() % 1 == 0).all()
             ax.xaxis.set_major_locator(MaxNLocator(4, integer=whole, steps=[1, 2, 2.5, 5, 10]))
         if window and part[y].min() < (best := part[y].max()) - window:
             ax.set_ylim(best - window, best + window / 8)
@@ -272,7 +279,7 @@ def _draw_curve(ax: Axes, rows: pd.DataFrame, x: str, y: str, style: dict[str, A
         ax.axhline(mean.item(), **style).set_marker("")
         ax.axhspan((mean - spread).item(), (mean + spread).item(), **band)
     else:
-        step = 1 + len(mean) // 8
+        step = 1 if len(mean) <= 10 else 1 + len(mean) // 8
         ax.plot(rows[x], mean, markevery=(len(ax.lines) % step, step), **style)
         ax.fill_between(rows[x], mean - spread, mean + spread, **band)
 

@@ -1,7 +1,8 @@
 """Pieces of computed prose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
 from nearkin.book.report.text import column_label
@@ -35,6 +36,18 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}{plural}"
 
 
+def named_tables(names: Sequence[str]) -> str:
+    """Name one table, or count several.
+
+    Examples
+    --------
+    >>> from nearkin.book import named_tables
+    >>> named_tables(["wine"]), named_tables(["iris", "wine"])
+    ('wine', '2 tables')
+    """
+    return names[0] if len(names) == 1 else counted(len(names), "table")
+
+
 def describe_gain(
     scores: pd.DataFrame, first: str, second: str, test_share: float, score: str = "accuracy"
 ) -> str:
@@ -47,12 +60,12 @@ def describe_gain(
     >>> import pandas as pd
     >>> from nearkin.book import describe_gain
     >>> scores = pd.DataFrame({"method": list("aabb"), "fold": [0, 1] * 2, "dataset": "iris"})
-    >>> print(describe_gain(scores.assign(accuracy=[1, 1, 0.9, 0.9]), "a", "b", 1 / 2))
-    ... # doctest: +NORMALIZE_WHITESPACE
-    a minus b averages +10.0 [+10.0, +10.0] points of accuracy.
-    a is clearly ahead on iris.
+    >>> describe_gain(scores.assign(accuracy=[1, 0.9, 0.9, 0.9]), "a", "b", 1 / 2)
+    'a minus b averages +5.0 [-105.0, +115.0] points of accuracy. That is within chance.'
     """
     gains = 100 * paired(scores, first, second, score=score)
+    if np.allclose(gains, 0):
+        return f"{first} and {second} have the same {column_label(score)} in every fold."
     each = {name: mean_gain(one, test_share) for name, one in gains.groupby("dataset", sort=False)}
     sides = {
         side: [name for name, gain in each.items() if clear_sign(gain) == sign]
@@ -60,7 +73,7 @@ def describe_gain(
     }
     clear = ", and ".join(f"{side} on {listing(names)}" for side, names in sides.items() if names)
     if clear:
-        by_table = f"{first} is clearly {clear}."
+        by_table = f"Compared fold by fold, {first} is clearly {clear}."
     elif len(each) > 1:
         by_table = "On any one table alone, the difference is within chance."
     else:

@@ -1,27 +1,34 @@
 """A table as HTML, LaTeX and CSV."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from html import escape
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from nearkin.book.report.text import heading, latex_text, spreadsheet_text, typeset_numbers
 from nearkin.study.intervals import Interval
 
+Digits = int | Mapping[str, int]  # Decimals, for all columns or for some; the rest get three.
+
 _PHONE_WIDTH = 45  # Characters of a table's row that a phone can show.
+_NAME = 20  # Characters up to which a page keeps a column's cells on one line.
 _SENTENCE = 32  # Characters beyond which LaTeX wraps a column's cells.
 
 
-def html_table(frame: pd.DataFrame, digits: int = 3, bold: Any = False) -> str:
+def html_table(frame: pd.DataFrame, digits: Digits = 3, bold: Any = False) -> str:
     """Give a table as HTML. On a phone, wide numbers scroll sideways and wide text stacks."""
     rows = _cells(frame, digits, escape, bold, "<b>{}</b>")
     frame = _with_index(frame)
     numeric, names = _numeric(frame), [escape(heading(name)) for name in frame.columns]
-    kinds = [' class="nk-number"' if is_number else "" for is_number in numeric]
+    lengths = [max((len(row[at]) for row in rows), default=0) for at in range(len(names))]
+    kinds = [
+        ' class="nk-number"' if is_number else ' class="nk-name"' if length <= _NAME else ""
+        for is_number, length in zip(numeric, lengths, strict=True)
+    ]
     head = "".join(f"<th{kind}>{name}</th>" for kind, name in zip(kinds, names, strict=True))
     body = ""
     for row in rows:
@@ -39,7 +46,7 @@ def html_table(frame: pd.DataFrame, digits: int = 3, bold: Any = False) -> str:
     )
 
 
-def latex_table(frame: pd.DataFrame, caption: str, digits: int = 3, bold: Any = False) -> str:
+def latex_table(frame: pd.DataFrame, caption: str, digits: Digits = 3, bold: Any = False) -> str:
     """Give a table as LaTeX, for the booktabs package."""
     rows = _cells(frame, digits, latex_text, bold, r"\textbf{{{}}}")
     frame = _with_index(frame)
@@ -91,17 +98,29 @@ def _latex_columns(frame: pd.DataFrame) -> str:
     return "".join(kinds).replace("p", rf"p{{{share:.2f}\linewidth}}")
 
 
-def _cells(
-    frame: pd.DataFrame, digits: int, quote: Callable[[str], str], bold: Any, in_bold: str
-) -> list[list[str]]:
+def _texts(column: pd.Series, digits: Digits) -> list[str]:
+    """Write a column's cells. Among amounts, one too small to show is not shown as none."""
+    decimals = digits if isinstance(digits, int) else digits.get(str(column.name), 3)
+    least = 10.0**-decimals
+    are_amounts = is_float_dtype(column) and not (column < 0).any()
+
     def show(cell: Any) -> str:
         if pd.isna(cell) is True:
             return ""
+        if are_amounts and 1e-12 < cell < least / 2:
+            return f"< {least:.{decimals}f}"
         if isinstance(cell, float | Interval):
-            return quote(typeset_numbers(f"{cell:z.{digits}f}"))
-        return quote(str(cell))
+            return typeset_numbers(f"{cell:z.{decimals}f}")
+        return str(cell)
 
-    rows = [[show(cell) for cell in row] for row in _with_index(frame).itertuples(index=False)]
+    return [show(cell) for cell in column]
+
+
+def _cells(
+    frame: pd.DataFrame, digits: Digits, quote: Callable[[str], str], bold: Any, in_bold: str
+) -> list[list[str]]:
+    columns = [_texts(column, digits) for _, column in _with_index(frame).items()]
+    rows = [[quote(text) for text in row] for row in zip(*columns, strict=True)]
     for row, column in np.argwhere(np.broadcast_to(bold, frame.shape)):
         place = column - frame.shape[1]  # From the right, as the index may stand on the left.
         rows[row][place] = in_bold.format(rows[row][place])

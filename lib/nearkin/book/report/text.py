@@ -41,6 +41,7 @@ _LATEX = str.maketrans(
     | {low: f"$_{digit}$" for digit, low in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 )
 _HYPHEN_AS_MINUS = re.compile(r"(?<![^\s\[(])-(?=\d+\.\d)")  # Not in a quoted label, as “-1.0”.
+_SIGNED_ZERO = re.compile(r"(?<![^\s\[(])\+(?=0\.0+(?!\d))")
 _INSIDE_INTERVAL = re.compile(r"(?<=\d,) (?=[−+]?\d+\.\d+\])")
 _FORMULA = re.compile(r"(?![-+][\d.]+$)\s*[-+=@]")  # A plain number, such as the label -1, is none.
 
@@ -57,14 +58,19 @@ def column_label(column: str) -> str:
     return _LABELS.get(column, column.replace("_", " "))
 
 
+def class_label(label: Any) -> str:
+    """Name a class in a legend, where a bare number would be a riddle."""
+    return f"class {label}" if str(label).isdigit() else str(label)
+
+
 def heading(column: Any) -> str:
     """Name a table's column: as the prose does, unless it may be a reader's own name."""
     return _LABELS.get(column, str(column))
 
 
 def typeset_numbers(text: str) -> str:
-    """Give negative decimals a minus sign, and keep each interval on one line."""
-    text = _HYPHEN_AS_MINUS.sub("−", text)
+    """Give negative decimals a minus sign and zero none, and keep each interval on one line."""
+    text = _SIGNED_ZERO.sub("", _HYPHEN_AS_MINUS.sub("−", text))
     return _INSIDE_INTERVAL.sub("\N{NO-BREAK SPACE}", text)
 
 

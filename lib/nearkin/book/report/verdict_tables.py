@@ -20,6 +20,10 @@ VERDICTS = {
     "worse": ("turns out worse", "turn out worse"),
     "not testable": ("cannot be tested", "cannot be tested"),
 }
+_NONE = {
+    "not reproduced": "None of the {} claims reproduces.",
+    "not testable": "None of the {} claims can be tested.",
+}
 CLAIM_COLUMNS = [
     *("chapter", "claim", "section", "basis", "paper", "ours", "estimate", "low", "high", "rule"),
     *("verdict", "tier", "share", "link"),
@@ -33,7 +37,9 @@ def tally(claims: pd.DataFrame) -> str:
     if len(counts) == 1:
         ((verdict, count),) = counts.items()
         singular, plural = VERDICTS[str(verdict)]
-        return f"The one claim {singular}." if count == 1 else f"The {count} claims {plural}."
+        if count == 1:
+            return f"The one claim {singular}."
+        return _NONE.get(str(verdict), f"All {{}} claims {plural}.").format(count)
     parts = [
         f"{counts[verdict]} {singular if counts[verdict] == 1 else plural}"
         for verdict, (singular, plural) in VERDICTS.items()
@@ -59,6 +65,13 @@ def headline_html(question: str, claim: Mapping[Any, Any], root: str | None) -> 
     )
 
 
+def _source(section: str) -> str:
+    """Word a claim's section: a number in its paper, a name there, or the name of a chapter."""
+    if section[:1].isdigit():
+        return f"Section {section} of our copy"
+    return f"From the chapter {section}" if section.islower() else section
+
+
 def claims_html(claims: pd.DataFrame, root: str | None = None) -> str:
     """Claims as a table of three columns, which a phone can show."""
     rules = {*claims["rule"].dropna()} - {""}
@@ -66,7 +79,7 @@ def claims_html(claims: pd.DataFrame, root: str | None = None) -> str:
     rows = []
     for claim in claims.astype(object).fillna("").to_dict("records"):
         text = {name: escape(typeset_numbers(str(value))) for name, value in claim.items()}
-        section = f"Section {text['section']}" if text["section"][:1].isdigit() else text["section"]
+        section = _source(text["section"])
         tier = "" if claim["tier"] == "detail" else f"<b>{text['tier'].capitalize()}.</b> "
         measured = text["ours"]
         if claim["paper"]:

@@ -51,6 +51,7 @@ def setup(app: Sphinx) -> None:
     app.connect("env-get-outdated", _outdated_pages)
     app.connect("env-before-read-docs", _read_chapters_first)
     app.connect("source-read", _prepare_source)
+    app.connect("autodoc-process-docstring", reference.link_names, priority=400)  # Before numpydoc.
     app.connect("doctree-read", chapter_pages.show_finding_first)
     app.connect("doctree-read", chapter_pages.fold_parameters)
     # Before the page's contents are collected.

@@ -67,6 +67,8 @@ def briefly(claim: dict[Any, Any]) -> str:
         return ""
     figure = typeset_numbers(claim["ours"]).partition(". ")[0].removesuffix(".")
     figure = figure.replace("Held", "held").removeprefix("Mean ")
+    if claim["basis"].startswith("reimplement"):
+        return f"{figure}, in an experiment of ours"
     in_doubt = "inferred" in claim["basis"] or "substitute" in claim["basis"]
     if in_doubt and claim["verdict"] in ("not reproduced", "no gain", "worse"):
         return f"{figure}, on our reading"
@@ -134,7 +136,9 @@ def findings(app: Sphinx) -> str:
 def claims(app: Sphinx) -> str:
     """Every claim, under its chapter."""
     table, chapters = gather_claims(app.srcdir, app.srcdir / RESULTS), read_chapters(app.srcdir)
-    blocks = [tally(table)]
+    is_compared = table["chapter"] == COMPARISON
+    questions = {"Do they reproduce?": table[~is_compared], "Do they hold up?": table[is_compared]}
+    blocks = [f"**{question}** {tally(rows)}" for question, rows in questions.items() if len(rows)]
     for name, rows in table.groupby("chapter", sort=False):
         by_tier = rows.sort_values("tier", key=lambda tiers: tiers.map(TIERS.index), kind="stable")
         html = claims_html(by_tier, root="../../").replace("\n", " ")  # MyST leaves one line alone.

@@ -2,9 +2,12 @@
 
 import inspect
 import json
+import pkgutil
 import platform
+import re
 from collections.abc import Iterable
 from importlib.metadata import version
+from textwrap import indent
 from typing import Any
 
 import joblib
@@ -25,33 +28,69 @@ _LAYERS = {
     "definitions": "Sets and masses, for working by hand",
     "book": "Claims, plots and reports",
 }
+# Where the methods worth showing are not just the class's own.
+_MEMBERS = {
+    "NeighborClassifier": "fit, predict_proba, predict",
+    "KNNClassifier": "fit, kneighbors, kneighbors_graph",
+    "GranularKNNClassifier": "kneighbors, kneighbors_graph",
+    "NeighborIndex": "nearest, nearest_in_blocks, distances, row_numbers, farthest, balls",
+}
+_NAME = re.compile(r"(?<![`:\w])`(\w+)`(?![`\w])")
+_DOI = re.compile(r"doi:(10\.\S*\w)")
 _PACKAGES = "nearkin numpy scipy pandas scikit-learn numba joblib matplotlib papermill jupyter-book"
 
 
 def api(app: Sphinx) -> str:
-    """An entry for each public name, from its docstring, grouped by layer."""
-    entries: dict[str, list[str]] = {layer: [] for layer in _LAYERS}
-    for package in (nearkin, nearkin.book):
-        for name in sorted(package.__all__, key=str.lower):
-            value = getattr(package, name)
-            layer = "book" if package is nearkin.book else value.__module__.split(".")[1]
-            entry = _autodoc(f"{package.__name__}.{name}", value)
-            entries[layer].append(f"### {name}\n\n```{{eval-rst}}\n{entry}\n```")
-    return "\n\n".join(
-        f"## {title}\n\nImport these from `{'nearkin.book' if layer == 'book' else 'nearkin'}`.\n\n"
-        + "\n\n".join(entries[layer])
-        for layer, title in _LAYERS.items()
-    )
+    """An entry for each public name, from its docstring, grouped by layer under a summary."""
+    layers: dict[str, dict[str, Any]] = {layer: {} for layer in _LAYERS}
+    for name, path in _public_names().items():
+        value = pkgutil.resolve_name(path)
+        layer = "book" if path.startswith("nearkin.book.") else value.__module__.split(".")[1]
+        layers[layer][name] = value
+    blocks = []
+    for layer, values in layers.items():
+        package = "nearkin.book" if layer == "book" else "nearkin"
+        summaries = [
+            [f"{{py:obj}}`~{package}.{name}`", str(inspect.getdoc(value)).partition("\n")[0]]
+            for name, value in values.items()
+        ]
+        blocks += [f"## {_LAYERS[layer]}", f"Import these from `{package}`."]
+        blocks.append(_table(["Name", "What it is or does"], summaries))
+        for name, value in values.items():
+            entry = _autodoc(f"{package}.{name}", value)
+            blocks.append(f"### {name}\n\n```{{eval-rst}}\n{entry}\n```")
+    return "\n\n".join(blocks)
 
 
-def _autodoc(name: str, value: Any) -> str:
+def link_names(app: Sphinx, what: str, path: str, value: Any, _: Any, lines: list[str]) -> None:
+    """Make a link of each public name and DOI in a docstring."""
+    paths = {name: other for name, other in _public_names().items() if other != path}
+
+    def link(match: re.Match[str]) -> str:
+        return f":py:obj:`~{paths[match[1]]}`" if match[1] in paths else match[0]
+
+    for at, line in enumerate(lines):
+        lines[at] = _DOI.sub(r"`doi:\1 <https://doi.org/\1>`__", _NAME.sub(link, line))
+
+
+def _public_names() -> dict[str, str]:
+    """Each name, and the path by which it is imported."""
+    return {
+        name: f"{package.__name__}.{name}"
+        for package in (nearkin, nearkin.book)
+        for name in sorted(package.__all__, key=str.lower)
+    }
+
+
+def _autodoc(path: str, value: Any) -> str:
     if inspect.isroutine(value):
-        return f".. autofunction:: {name}"
+        return f".. autofunction:: {path}"
     if not inspect.isclass(value):
-        return f".. py:data:: {name}\n\n   " + "\n   ".join(str(inspect.getdoc(value)).split("\n"))
+        text = str(inspect.getdoc(value)).replace("Examples\n--------", ".. rubric:: Examples\n")
+        return f".. py:data:: {path}\n\n{indent(text, '   ')}"
     # scikit-learn adds a set_*_request method to every estimator.
     added = [member for member in vars(value) if member.endswith("_request")]
-    lines = [f".. autoclass:: {name}", ":members:"]
+    lines = [f".. autoclass:: {path}", f":members: {_MEMBERS.get(value.__name__, '')}"]
     if added:
         lines.append(f":exclude-members: {', '.join(added)}")
     if value is nearkin.book.Report:

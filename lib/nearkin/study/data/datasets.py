@@ -31,7 +31,7 @@ def list_datasets() -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row a data set: its name, size, donor, origin and known differences from UCI's file.
+        A row per data set: its name, size, donor, origin and known differences from UCI's file.
 
     Examples
     --------

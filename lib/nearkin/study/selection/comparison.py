@@ -25,17 +25,7 @@ _WORTH_WORKERS = 20_000  # Training rows over all folds and pairs; a process tak
 
 
 class Comparison(NamedTuple):
-    """What `run_comparison` finds. Each frame starts with the columns "dataset" and "method".
-
-    Attributes
-    ----------
-    scores : DataFrame
-        A row an outer fold, as `compare` returns it.
-    predictions : DataFrame
-        A row a test row of each outer fold: "fold", "row", "label" and "predicted".
-    sweeps : DataFrame
-        Every setting's score on every outer fold, if asked for. "setting" numbers the settings.
-    """
+    """What `run_comparison` finds."""
 
     scores: pd.DataFrame
     predictions: pd.DataFrame
@@ -76,9 +66,9 @@ def compare(contenders: Mapping[str, Any], datasets: Any, **options: Any) -> pd.
     A table's groups stay in one fold, outer and inner, and reach an estimator whose ``fit`` takes
     ``groups``. Without groups, identical rows stay in one fold; see `Folds`.
 
-    Balanced accuracy and macro F1 average, over the folds of one repeat, to the score of its pooled
-    predictions, and AUC to that of the folds' pooled pairs. So a fold that lacks a rare class does
-    not flatter a method, and a fold's value may differ a little from scikit-learn's.
+    Balanced accuracy and macro F1 are weighted so that their mean over one repeat's folds is the
+    score of its pooled predictions. AUC is pooled likewise, over each fold's pairs. So a fold that
+    lacks a rare class does not flatter a method, and its value may differ from scikit-learn's.
 
     Parameters
     ----------
@@ -95,8 +85,9 @@ def compare(contenders: Mapping[str, Any], datasets: Any, **options: Any) -> pd.
     -------
     DataFrame
         A row for each dataset, method and fold: accuracy, balanced_accuracy, f1_macro, kappa,
-        log_loss (NaN without `predict_proba`), any other score in `scoring`, the chosen parameters
-        as text, and the processor seconds taken to tune, fit and predict. A model with reducts
+        log_loss (NaN without `predict_proba`), any other score in `scoring`, "parameters" (the
+        chosen setting, as text) and "seconds" (processor time to tune, fit and predict).
+        A model with reducts
         also gets its `reduct_length`, and the `reduct_stability` of all its folds. The seconds of a
         control on random subsets leave out any search that its ensemble has already made.
 
@@ -139,7 +130,8 @@ def run_comparison(
         Larger tables are cut to a stratified sample of this size; 0 keeps all rows.
     scoring : str, callable, list of str, or dict, default="accuracy"
         As in `sweep`; each score gets a column. Tuning maximizes the first, and a tie goes to the
-        earlier setting. A later one is NaN for a contender that lacks the method that it needs.
+        earlier setting. Any other score is NaN for a contender that lacks the method that it
+        needs, such as `predict_proba`.
     label_noise : float, default=0.0
         The share of each outer fold's training labels that `with_noisy_labels` makes wrong, alike
         for all contenders. Tuning sees those labels too; test labels stay true.
@@ -156,8 +148,11 @@ def run_comparison(
 
     Returns
     -------
-    Comparison
-        The frames `scores`, `predictions` and `sweeps`.
+    scores, predictions, sweeps : DataFrame
+        A named tuple, whose frames start with the columns "dataset" and "method". `scores` is what
+        `compare` returns. `predictions` has a row for each test row of each outer fold: "fold",
+        "row", "label" and "predicted". `sweeps` has each setting's score on each outer fold, if
+        asked for.
 
     Examples
     --------

@@ -17,7 +17,7 @@ _SKLEARN_KS = "kneighborsclassifier__n_neighbors"
 def standard_contenders(
     seed: int = 0, *, n_rows: int = 1000, class_weight: Any = None
 ) -> dict[str, Contender]:
-    """Give every method of the book and its rivals from scikit-learn, each with its grid.
+    """Give every entry of `METHODS` but the controls, each with its grid.
 
     No grid has more than 16 settings. AutoNeighborsClassifier tunes itself, and the tree ensembles
     are not tuned.

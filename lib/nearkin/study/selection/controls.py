@@ -32,6 +32,8 @@ class Ranks(TransformerMixin, BaseEstimator):
 class CleanedNearestNeighbor(AdaptiveRadiusClassifier):
     """1-NN among the rows that NNC-AR keeps: its noise removal without its radius.
 
+    The parameters are those of `AdaptiveRadiusClassifier`.
+
     Examples
     --------
     >>> from nearkin import CleanedNearestNeighbor

@@ -45,7 +45,7 @@ def errors_at_equal_size(
     Returns
     -------
     DataFrame
-        "dataset", "fold", "method", a column a parameter, "set_size", and "error": the share of
+        "dataset", "fold", "method", a column per parameter, "set_size", and "error": the share of
         sets that miss the true class. Where classes tie for the last places, it is the mean error
         of a random draw among them.
 

@@ -126,7 +126,7 @@ def sweep_tables(
     Returns
     -------
     DataFrame
-        "dataset", a column a parameter, "fold", and a column a score.
+        "dataset", a column per parameter, "fold", and a column per score.
 
     Examples
     --------

@@ -142,7 +142,7 @@ _ENTRIES = [
         make=lambda: make_pipeline(Ranks(), KNNClassifier(p=1, scale=False)),
         grid={"knnclassifier__n_neighbors": _KS},
         color=TEAL,
-        marker="x",
+        marker="p",
         chapter="granular-knn",
     ),
     Method(
@@ -195,7 +195,7 @@ _ENTRIES = [
         make=partial(ReductEnsembleClassifier, subsets="random"),
         grid=_REDUCT_RADII,
         color=TEAL,
-        marker="+",
+        marker="X",
         chapter="reduct-ensemble",
     ),
     Method(
@@ -218,7 +218,7 @@ _ENTRIES = [
         make=CleanedNearestNeighbor,
         grid=_NOISE_LIMITS,
         color=BLUE,
-        marker="1",
+        marker="v",
         chapter="adaptive-radius",
     ),
     Method(
@@ -380,6 +380,7 @@ class _Methods(dict[str, Method]):
     """Every method that the book compares, by name.
 
     Each has a `summary`, a `role`, the `grid` that it is tuned over, and `make()` for an estimator.
+    A paper's method also names its `baselines` and its `control`. ``list(METHODS)`` has the names.
 
     Examples
     --------

@@ -219,8 +219,9 @@ def sweep(
     Returns
     -------
     DataFrame
-        A row for each setting and fold: a column a parameter, "fold", and a column a score, named
-        after its scorer ("score" for a lone callable, or the keys of a dict that it returns).
+        A row for each setting and fold: a column per parameter, "fold", and a column per score,
+        named after its scorer ("score" for a lone callable, or the keys of a dict that it
+        returns).
 
     Examples
     --------

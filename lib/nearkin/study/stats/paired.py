@@ -105,7 +105,7 @@ def mean_table(
     Returns
     -------
     DataFrame
-        A row a data set, a column a method, and an `Interval` in each cell.
+        A row per data set, a column per method, and an `Interval` in each cell.
 
     Examples
     --------

@@ -22,7 +22,7 @@ class Friedman(NamedTuple):
 
 
 def score_matrix(scores: pd.DataFrame, score: str = "accuracy") -> pd.DataFrame:
-    """Average what `compare` returns into a row a data set and a column a method.
+    """Average `compare`'s scores over the folds: a row per data set, a column per method.
 
     Examples
     --------
@@ -51,7 +51,9 @@ def mean_ranks(matrix: pd.DataFrame) -> pd.Series:
 
 
 def friedman(matrix: pd.DataFrame) -> Friedman:
-    """Test that all methods rank alike; NaN without 2 data sets, 3 methods and some difference.
+    """Test whether all methods of a `score_matrix` rank alike, and give `statistic` and `p`.
+
+    Both are NaN without 2 data sets, 3 methods and some difference among them.
 
     Examples
     --------
@@ -117,7 +119,7 @@ def wilcoxon_holm(
     Returns
     -------
     DataFrame
-        Symmetric, with a row and a column a method, and NaN for a pair that was not tested.
+        Symmetric, with a row and a column per method, and NaN for a pair that was not tested.
 
     Examples
     --------
@@ -152,7 +154,7 @@ def can_reject(n_datasets: int, n_pairs: int, level: float = 0.05) -> bool:
 def wins_ties_losses(matrix: pd.DataFrame, against: str) -> pd.DataFrame:
     """Count the data sets on which each method beats, ties with and loses to one of them.
 
-    A gap below 0.05 points is a tie.
+    Scores run from 0 to 1, and a gap below 0.0005 (0.05 points) is a tie.
 
     Examples
     --------

@@ -16,7 +16,9 @@ _SIGN_FLIPS = 40_000
 
 
 def outcomes(differences: ArrayLike) -> np.ndarray:
-    """Give 1 for each win, -1 for each loss and 0 for each tie: a gap below 0.05 points.
+    """Give 1 for each win, -1 for each loss and 0 for each tie.
+
+    Scores run from 0 to 1, and a gap below 0.0005 (0.05 points) is a tie.
 
     Examples
     --------

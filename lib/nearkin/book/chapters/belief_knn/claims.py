@@ -94,7 +94,7 @@ def margin(sweep: pd.DataFrame, many_classes: Sequence[str]) -> Iterator[Claim]:
         f"{span} their mean size grows on most tables of three classes or more.",
         otherwise={
             _ANY_ETA: _on_most_tables(anywhere),
-            "By the size of all answers": _on_most_tables(_change(advised, "t", "set size")),
+            "Counting answers of one class too": _on_most_tables(_change(advised, "t", "set size")),
         },
     )
 

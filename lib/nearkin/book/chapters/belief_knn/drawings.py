@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from sklearn.base import clone
+from sklearn.cluster import DBSCAN
 
 from nearkin.book.report.explorer import Explorer
 from nearkin.book.report.figures import add_legend, legend_label, panels, thumbnail
@@ -118,20 +120,17 @@ def read_rates(sweep: pd.DataFrame, parameter: str) -> str:
 def trade_off(sweeps: Mapping[str, pd.DataFrame], errors: pd.Series) -> Figure:
     """Draw error against imprecision as each parameter moves, under the others' `errors`."""
     means = {column_label(name): _percent(sweep, name) for name, sweep in sweeps.items()}
-    titles = [f"as {symbol} varies" for symbol in means]
-    figure, axes = panels(len(means), titles, height=2.3, phone_columns=1)
+    figure, axes = panels(len(means), height=2.3, phone_columns=1)
     styles = series_styles(["BK-NN", *errors.index])
-    for ax, curve in zip(axes, means.values(), strict=True):
+    for ax, (symbol, curve) in zip(axes, means.items(), strict=True):
         ax.plot(curve["imprecision"], curve["error"], label="BK-NN", **styles["BK-NN"])
-        for spot, alike in curve.groupby(["imprecision", "error"]):
-            text = ", ".join(f"{value:g}" for value in alike.index)
-            ax.annotate(text, spot, xytext=(4, 3), textcoords="offset points")
+        ax.set_xlabel(f"imprecision in %, as {symbol} varies")
+        _label_points(ax, curve)
         for name, error in errors.items():
             look = {"color": styles[name]["color"], "linestyle": "--", "linewidth": 1}
             ax.axhline(100 * error, label=legend_label(name), **look)
         ax.margins(0.15)
         ax.sharey(axes[0])
-    figure.supxlabel("imprecision, % of test rows")
     figure.supylabel("error, %")
     drawn = pd.concat(means, names=["parameter"]).drop(columns="rejection").reset_index()
     levels = (100 * errors).rename("error").reset_index()
@@ -140,14 +139,26 @@ def trade_off(sweeps: Mapping[str, pd.DataFrame], errors: pd.Series) -> Figure:
     return figure
 
 
+def _label_points(ax: Axes, curve: pd.DataFrame) -> None:
+    """Write each point's value above it. Points that would crowd each other share one label."""
+    spots = curve[["imprecision", "error"]]
+    spans = np.maximum(np.ptp(spots, axis=0), 1)
+    groups = DBSCAN(0.12, min_samples=1).fit_predict(spots / spans)
+    for _, near in spots.groupby(groups):
+        text = ", ".join(f"{value:g}" for value in near.index)
+        spot = near["imprecision"].mean(), near["error"].max()
+        backing = {"color": "white", "alpha": 0.8, "pad": 0.5}
+        ax.annotate(text, spot, (0, 6), textcoords="offset points", ha="center", bbox=backing)
+
+
 def read_savings(saved: pd.Series, control: str) -> str:
     """Say how many points of error BK-NN saves on each table, and if one table carries the mean."""
-    mean = f"BK-NN's lead over “{control}” is {saved.mean():+z.1f} points"
+    mean = f"The error of “{control}” minus BK-NN's is {saved.mean():+z.1f} points"
     if len(saved) == 1:
         return f"{mean}."
     signs = outcomes(saved / 100)
     sentence = (
-        f"{mean} on average, and {saved.median():+z.1f} on the median table. It is ahead on "
+        f"{mean} on average, and {saved.median():+z.1f} on the median table. BK-NN is ahead on "
         f"{counted((signs > 0).sum(), 'table')} and behind on {(signs < 0).sum()}."
     )
     if 0 < saved.sum() < 3 * saved.max():

@@ -55,7 +55,7 @@ def comparisons(
     singly = {f"Against {rival} alone": _ahead(gaps[rival], most) for rival in RIVALS}
     yield usually.reruns(
         _ahead(top, most),
-        "Above both in more than half of the settings.",
+        "Above both in more than half of the settings. A tie counts against it.",
         count,
         singly | {_SCALED: _ahead(scaled_top, most)},
     )
@@ -71,7 +71,7 @@ def comparisons(
     each = listing(f"{held} on {name}" for name, held in by_table.items())
     yield everywhere.reruns(
         won.groupby("rerun").all(),
-        "On each table, ahead of each rival at more values of k than behind.",
+        "On each table, ahead of each rival at more values of k than behind, ties aside.",
         f"Table by table, it held in {each}." if len(by_table) > 1 else "",
         {_SCALED: scaled_won.groupby("rerun").all()},
     )

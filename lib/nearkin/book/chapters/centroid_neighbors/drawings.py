@@ -36,7 +36,7 @@ def _draw_neighbors(ax: Axes, X: np.ndarray, neighbors: np.ndarray) -> None:
         ax.plot([0, x], [0, y], color=BLUE, linewidth=0.7, zorder=0)
     ax.plot(*neighbors.T, "o", ms=5, color=BLUE, label="neighbor")
     ax.plot(0, 0, "P", ms=7, color=RED, label="query")
-    ax.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal", xticks=[], yticks=[])
+    ax.set(aspect="equal", xticks=[], yticks=[])
 
 
 def idea() -> Figure:
@@ -61,6 +61,7 @@ def two_neighborhoods(k: int) -> Figure:
         drawn[f"{name}: centroid"] = centroid = neighbors.mean(axis=0, keepdims=True)
         # Open and larger than the query, on which it may land.
         ax.plot(*centroid.T, "D", ms=11, color=BLACK, mfc="none", mew=1.4, label="their centroid")
+        ax.set(xlim=(-0.6, 0.9), ylim=(-0.75, 0.75))
         ax.spines[:].set(visible=True, color=GRAY)
     layers = {name: pd.DataFrame(points, columns=["x", "y"]) for name, points in drawn.items()}
     figure.data = pd.concat(layers, names=["layer"]).droplevel(1)

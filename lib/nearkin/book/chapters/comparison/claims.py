@@ -22,6 +22,11 @@ _SET_RIVALS = {
     "KNN margin": "KNN's sets of the same size",
     "Conformal": "KNN's conformal sets of the same size",
 }
+_SET_SUMMARIES = {
+    "EK-NN margin": "EK-NN, adding its next likeliest classes until it names as many as BK-NN.",
+    "KNN margin": "KNN, adding the classes fewest votes behind until it names as many as BK-NN.",
+    "Conformal": "KNN, adding the classes with the most votes until it names as many as BK-NN.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,21 +76,23 @@ def contests(scores: pd.DataFrame, set_errors: pd.DataFrame) -> Iterator[Contest
 def judge(contest: Contest, basis: str, played: Sequence[Contest] = ()) -> Claim:
     """Give a contest its verdict. A headline that is won says if a control was not beaten."""
     method, rival = contest.method, contest.rival
+    in_words = _SET_RIVALS.get(rival) or METHODS[rival].in_words or rival
+    named = in_words if rival in in_words else f"{in_words} ({rival})"
     if rival in _SET_RIVALS:
-        text, in_words = f"{method.name} errs less than {_SET_RIVALS[rival]}.", _SET_RIVALS[rival]
+        text = f"{method.name} errs less than {named}."
     else:
-        in_words = METHODS[rival].in_words or rival
         control = "its control, " if rival == method.control else ""
-        text = f"{method.name} is more accurate than {control}{in_words}."
+        text = f"{method.name} is more accurate than {control}{named}."
     if method.inferred:
         basis += "; inferred formula"
     tier, evidence = ("headline", "headlines") if contest.is_headline else ("detail", "contests")
     claim = Claim(text, method.chapter, basis, tier=tier, evidence=evidence)
     controls = [other for other in played if other.method is method and other.is_control]
-    explained = contest.is_headline and contest.is_won and not all(c.is_won for c in controls)
-    return claim.holds_up(
-        contest.gains, in_words, "not clearly ahead of a simpler control" if explained else ""
-    )
+    unbeaten = [other.rival for other in controls if not other.is_won]
+    but = ""
+    if contest.is_headline and contest.is_won and unbeaten:
+        but = f"not clearly ahead of a simpler control, {listing(unbeaten)}"
+    return claim.holds_up(contest.gains, in_words, but)
 
 
 def describe_sides(played: Sequence[Contest]) -> pd.DataFrame:
@@ -95,7 +102,7 @@ def describe_sides(played: Sequence[Contest]) -> pd.DataFrame:
         method, rival = contest.method, contest.rival
         rows[method.name] = ("proposed", method.summary)
         role = "control" if contest.is_control and not contest.is_headline else "baseline"
-        summary = f"{_SET_RIVALS[rival]}." if rival in _SET_RIVALS else METHODS[rival].summary
+        summary = _SET_SUMMARIES.get(rival) or METHODS[rival].summary
         rows[rival] = (role, summary)
     return pd.DataFrame.from_dict(rows, "index", columns=["role", "what it is"]).rename_axis("name")
 
@@ -123,7 +130,7 @@ def plot_headlines(headlines: Sequence[Contest]) -> Plot:
     for at, contest in enumerate(headlines):
         points, mean = 100 * contest.gains, contest.gain.interval
         scatter = np.random.default_rng(0).uniform(-0.3, 0, len(points))
-        ax.plot(points, at + scatter, "o", color=contest.method.color, alpha=0.5, mew=0)
+        ax.plot(points, at + scatter, "o", color=contest.method.color, alpha=0.7, mew=0)
         ax.plot([mean.low, mean.high], [at + 0.18] * 2, color=BLACK, linewidth=2)
         ax.plot(mean.mean, at + 0.18, "|", color=BLACK, markersize=9, mew=2)
         drawn.append(points.rename("gain").reset_index().assign(contest=contest.name, mean=mean))
@@ -146,10 +153,10 @@ def read_holm(headlines: Sequence[Contest]) -> str:
     corrected = dict(zip(gains, holm([gain.p for gain in gains.values()]), strict=True))
     lost = [name for name in clear if corrected[name] > 0.05]
     kept = [name for name in clear if name not in lost]
-    sentence = f"Holm's correction for testing {counted(len(gains), 'headline')} at once"
+    sentence = f"After allowing for {counted(len(gains), 'test')} at once (Holm's correction),"
     if not kept:
-        return f"{sentence} leaves no difference clear."
-    sentence += f" leaves the difference clear for {listing(kept)}"
+        return f"{sentence} no difference is clear."
+    sentence += f" the difference is still clear for {listing(kept)}"
     return f"{sentence}, but not for {listing(lost)}." if lost else f"{sentence}."
 
 

@@ -110,7 +110,7 @@ def read_lead(leader: str, p_values: pd.Series, n_tables: int) -> str:
     if p_values.empty:
         return ""
     if not can_reject(n_tables, len(p_values)):
-        return f"With only {counted(n_tables, 'table')}, no test could set {leader} apart."
+        return f"On only {counted(n_tables, 'table')}, no rank test could set one method apart."
     close = p_values.index[p_values >= ALPHA]
     if len(close) == len(p_values):
         return f"Rank tests separate {leader} from none of the others."
@@ -133,8 +133,9 @@ def plot_accuracy_against_time(table: pd.DataFrame) -> Plot:
         for at, style in enumerate(series_styles(rows.index).values()):
             ax.plot(rows[column].iloc[at], at, markersize=6.5, **style)
         name_rows(ax, list(rows.index), bold=worthy)
-        ax.set_xlabel(column)
         ax.grid(axis="y")
+    time.set_xlabel("seconds, log scale")
+    accuracy.set_xlabel("accuracy")
     steps = np.flatnonzero(rows.index.isin(worthy))
     accuracy.plot(rows["accuracy"].iloc[steps], steps, color=GRAY, zorder=1)
     accuracy.margins(x=0.1)
@@ -181,7 +182,10 @@ def advice(scores: pd.DataFrame, tables: Sequence[Table]) -> pd.DataFrame:
         "30 features or more": (features >= 30, "accuracy"),
         "Two classes": (classes == 2, "accuracy"),
         "Six classes or more": (classes >= 6, "accuracy"),
-        "Classes of 3 to 1 or worse (by balanced accuracy)": (skewed, "balanced_accuracy"),
+        "One class 3 times another's size (by balanced accuracy)": (
+            skewed,
+            "balanced_accuracy",
+        ),
         "You need probabilities (by log loss)": (rows > 0, "log_loss"),
     }
     answers = []

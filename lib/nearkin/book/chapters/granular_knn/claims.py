@@ -9,7 +9,7 @@ import pandas as pd
 
 from nearkin.book.chapters.granular_knn.slices import GRANULAR, PAPER_DELTAS, PRINTED
 from nearkin.book.report.claims import Claim
-from nearkin.book.report.sentences import counted
+from nearkin.book.report.sentences import named_tables
 from nearkin.book.report.text import column_label
 from nearkin.definitions.granular import GranularVector
 from nearkin.study.bundle import ROOT
@@ -69,11 +69,12 @@ def theory(
         claim = Claim(text, section, basis, tier="check", evidence="theory")
         yield claim.exact(all(holds), f"True in {sum(holds)} of {len(holds)} cases.")
 
-    by_pair = distances.groupby("pair")["h"]
-    monotone = by_pair.is_monotonic_increasing | by_pair.is_monotonic_decreasing
+    by_pair = distances.groupby("pair")
+    h, d = (by_pair[x].is_monotonic_increasing | by_pair[x].is_monotonic_decreasing for x in "hd")
     basis = "paper's example; inferred formula"
     claim = Claim("The granular distance is monotone in δ.", "Abstract", basis, evidence="theory")
-    yield claim.exact(monotone.all(), f"True for {monotone.sum()} of {len(monotone)} pairs.")
+    found = f"True of h for {h.sum()} of {len(h)} pairs, and of d for {d.sum()}."
+    yield claim.exact(all(h & d), found)
 
 
 def headline(tables: Sequence[Table], stated: Slices, one_split: Slices) -> Claim:
@@ -112,9 +113,10 @@ def printed_gains(
         value, datasets = printed_gain(printed, method)
         text = f"{method} gains as much over KNN as its printed accuracies imply."
         basis = _basis([table for table in tables if table.name in set(datasets)])
-        paper = f"{value:.1f} points over {counted(len(datasets), 'table')}"
+        paper = f"{value:.1f} points on {named_tables(list(datasets))}"
         means, splits = (mean_gains(each["best"], method, datasets) for each in (stated, one_split))
-        reached = f"Reached by {(splits >= value).sum()} of {len(splits)} single splits."
+        reaching = outcomes((splits - value) / 100) >= 0  # The printed accuracies are rounded.
+        reached = f"Reached by {reaching.sum()} of {len(splits)} single splits."
         claim = Claim(text, "4.1", basis, paper if len(datasets) else "", evidence="gains")
         yield claim.printed(value, means, reached)
 
@@ -169,8 +171,9 @@ def _wins(gaps: pd.DataFrame) -> str:
     signs = pd.DataFrame(outcomes(gaps), gaps.index, gaps.columns)
     wins, losses = ((signs == sign).groupby("rerun").sum().median() for sign in (1, -1))
     settings = signs.groupby("rerun").size().max()
+    unit = "tables" if gaps.index.nlevels == 2 else "settings"  # The other level is the rerun.
     counts = "; ".join(
-        f"{pair} in {wins[pair]:.0f} of {settings} settings and loses in {losses[pair]:.0f}"
+        f"{pair} in {wins[pair]:.0f} of {settings} {unit} and loses in {losses[pair]:.0f}"
         for pair in gaps
     )
     return f"In the median rerun, {counts}." if settings > 1 else ""
@@ -188,7 +191,7 @@ def _missing(row: Any, datasets: list[str], stated: Slices) -> str:
     """Name what the run lacks to test a comparison, if anything."""
     fixed = stated["best"].merge(PRINTED[PRINTED["dataset"].isin(datasets)], on="dataset")
     if not datasets:
-        return "Its table is not among those in force."
+        return "This run leaves out its table."
     if (fixed["n_neighbors"] != fixed["k"]).any():
         return "The grid lacks the k at which the paper chooses δ."
     if not {*PAPER_DELTAS} <= {*stated["delta"]["delta"].unique()}:

@@ -76,8 +76,8 @@ def read_sweep(scores: pd.DataFrame, parameter: str) -> str:
     shares = wins["VKNGA"].groupby("dataset", sort=False).mean()
     leading, symbol = shares.index[shares > 0.5], column_label(parameter)
     sentence = (
-        f"VKNGA's curve is above KNN's in {wins['VKNGA'].sum()} of these {len(wins['VKNGA'])} "
-        f"settings, and VKNGR's in {wins['VKNGR'].sum()}."
+        f"Of these {len(wins['VKNGA'])} settings, VKNGA beats KNN in "
+        f"{wins['VKNGA'].sum() or 'none'}, and VKNGR beats KNN in {wins['VKNGR'].sum() or 'none'}."
     )
     if len(shares) > 1 and len(leading):
         sentence += f" VKNGA leads for most values of {symbol} on {listing(leading)}."

@@ -63,7 +63,7 @@ def beside_printed(printed: pd.DataFrame, protocols: dict[str, pd.DataFrame]) ->
 
 def whole_numbers() -> pd.DataFrame:
     """Find for each table the test size at which all its printed accuracies are whole counts."""
-    found = []
+    found = {}
     known = PRINTED.dropna(subset="accuracy")
     for (dataset, rows), printed in known.groupby(["dataset", "rows"], sort=False):
         accuracies = printed["accuracy"].to_numpy()
@@ -74,10 +74,10 @@ def whole_numbers() -> pd.DataFrame:
             if np.allclose(((accuracies * size).round() / size).round(4), accuracies, rtol=0)
         }
         size = min(fits.values())
-        counts = ", ".join(f"{value:.4f} = {round(value * size)}/{size}" for value in accuracies)
-        found.append((dataset, rows, size, " or ".join(fits), counts))
-    columns = ["dataset", "rows", "test rows", "share that fits", "printed accuracies"]
-    return pd.DataFrame(found, columns=columns).set_index("dataset")
+        counts = [f"{value:.4f} = {round(value * size)}/{size}" for value in accuracies]
+        sized = {"rows": rows, "test rows": size, "share that fits": " or ".join(fits)}
+        found[dataset] = sized | dict(zip(printed["method"], counts, strict=True))
+    return pd.DataFrame.from_dict(found, orient="index").rename_axis("dataset")
 
 
 def single_test_size(table: Table) -> int:

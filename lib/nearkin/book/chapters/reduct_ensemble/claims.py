@@ -17,7 +17,7 @@ from nearkin.study.stats.verdicts import nearly_all, outcomes
 Cases = Callable[[pd.DataFrame], pd.Series]  # From scores to a yes or no a setting and rerun.
 
 _RELATIVE = "With radii relative to each row's distances"
-_LEARNING = "Without the settings where it always names the largest class"
+_LEARNING = "Without the settings where the vote gives every row the largest class"
 _FOUR_FIFTHS = "in at least four fifths of the settings."
 
 
@@ -97,7 +97,8 @@ def exceptions(
 ) -> Iterator[Claim]:
     """Judge the paper's two examples of all features beating the reduct."""
     for dataset, radii in NAMED_RADII.items():
-        text = f"On {dataset.title()} at radius {listing(radii)}, all features beat the reduct."
+        where = f"On {dataset.title()} at radius {listing(radii)}"
+        text = f"{where}, using all features beats the reduct."
         own = [table for table in named(tables) if table.name == dataset]
         claim = Claim(text, "5", _basis(own, values, general=False))
         if not own or not {*radii} <= {*values["radii"]}:
@@ -128,8 +129,8 @@ def _nearly_always(
     return claim.reruns(
         own.agg(nearly_all),
         f"{test} {_FOUR_FIFTHS}",
-        f"It needs {math.ceil(4 * n_settings / 5)} of the {n_settings} settings of table and "
-        f"radius, and the median rerun has {own.sum().median():g}.",
+        f"It must be true for {math.ceil(4 * n_settings / 5)} of the {n_settings} pairs of table "
+        f"and radius, and in the median rerun it is for {own.sum().median():g}.",
         {name: each.groupby("rerun").agg(nearly_all) for name, each in others.items()},
     )
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from nearkin.book.report.figures import STYLE
 from nearkin.book.report.plots import plot_heatmap
-from nearkin.book.report.sentences import counted, listing
+from nearkin.book.report.sentences import listing
 from nearkin.book.report.text import column_label
 from nearkin.study.prediction import FEWEST, UNEVEN, Goal, class_weights_of, is_uneven
 from nearkin.study.selection.comparison import Comparison
@@ -17,6 +17,7 @@ from nearkin.study.selection.nested import Contender
 from nearkin.study.selection.registry import METHODS
 from nearkin.study.selection.sweep import grid_settings
 from nearkin.study.stats.paired import clear_sign, mean_gain, mean_table, paired
+from nearkin.study.stats.verdicts import outcomes
 
 CURVES = {
     "n_neighbors": ("k", "the number of neighbors"),
@@ -25,7 +26,7 @@ CURVES = {
 }
 _FAMILIES = {
     "votes and beliefs": ["KNN", "EK-NN", "BK-NN"],
-    "granules and ranks": ["VKNGA", "VKNGR", "Rank KNN"],
+    "distances by ranks": ["VKNGA", "VKNGR", "Rank KNN"],
     "surrounding rows": ["KNCN", "LWKNCN", "LMKNCN"],
     "class by class": ["LMKNN", "PNN"],
 }
@@ -87,11 +88,32 @@ def describe_lead(scores: pd.DataFrame, winner: str, scoring: str, test_share: f
     if not others:
         return ""
     if len(others) == 1:
-        return f"Its lead over {others[0]} is {'clear' if behind else 'within chance'}."
+        return f"It is {'clearly' if behind else 'not clearly'} ahead of {others[0]}."
+    if not behind:
+        return f"It is not clearly ahead of any of the {len(others)} other methods."
     close = [name for name in others if name not in behind]
-    but = f", but not of {listing(close)}" if behind and 0 < len(close) <= 3 else ""
+    but = f", but not of {listing(close)}" if 0 < len(close) <= 3 else ""
+    return f"It is clearly ahead of {len(behind)} of the {len(others)} other methods{but}."
+
+
+def describe_tie(board: pd.DataFrame, scoring: str) -> str:
+    """Name the methods of a `leaderboard` that are level with its first."""
+    means = board[scoring].map(lambda interval: interval.mean)
+    level = means.index[outcomes(means - means.iloc[0]) == 0][1:]
+    verb = "tie" if len(level) > 1 else "ties"
+    return f"{listing(level)} {verb} with it." if len(level) else ""
+
+
+def describe_spans(curves: pd.DataFrame, parameter: str, scoring: str) -> str:
+    """Name the methods whose score a parameter of `CURVES` moves most."""
+    means = curves.groupby(["method", parameter])[scoring].mean().groupby("method")
+    spans, symbol = means.max() - means.min(), CURVES[parameter][0]
+    if not outcomes(spans).any():
+        return f"The choice of {symbol} makes no difference here."
+    most = spans.index[outcomes(spans - spans.max()) == 0]
     return (
-        f"It is clearly ahead of {len(behind) or 'none'} of the {len(others)} other methods{but}."
+        f"The choice of {symbol} matters most to {listing(most)}, whose best and worst settings "
+        f"are {100 * spans.max():.1f} points apart."
     )
 
 
@@ -163,10 +185,10 @@ def describe_mistakes(counts: pd.DataFrame) -> str:
     if not mistakes.any():
         return "No test row is misclassified."
     true, predicted = mistakes.idxmax()
-    return (
-        f"It makes {counted(mistakes.sum(), 'mistake')}. The most common, with {mistakes.max():,}, "
-        f"is to predict “{predicted}” for a row of class “{true}”."
-    )
+    mistake = f"to predict “{predicted}” for a row of class “{true}”"
+    if (total := mistakes.sum()) == 1:
+        return f"Its one mistake is {mistake}."
+    return f"It makes {total:,} mistakes. The most common ({mistakes.max():,}) is {mistake}."
 
 
 def describe_rare(counts: pd.DataFrame) -> str:
