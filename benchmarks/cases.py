@@ -105,11 +105,12 @@ def papers() -> Iterator[Case]:
 
 
 def tuning() -> Iterator[Case]:
-    _, X, y, _ = bundled("wdbc", 0)
     ks = {"n_neighbors": range(1, 21)}
-    rivals = peers.grid_search(KNeighborsClassifier(), ks, X, y, (1, -1))
-    ours = partial(nk.sweep, nk.KNNClassifier(), X, y, ks)
-    yield Case("k sweep, 1 to 20, 5-fold", "wdbc", ours, rivals, 27, 50)
+    for name in ("vehicle", "wdbc"):
+        _, X, y, _ = bundled(name, 0)
+        rivals = peers.grid_search(KNeighborsClassifier(), ks, X, y, (1, -1))
+        ours = partial(nk.sweep, nk.KNNClassifier(), X, y, ks)
+        yield Case("k sweep, 1 to 20, 5-fold", name, ours, rivals, 27, 50)
 
     grid = ks | {"delta": np.arange(1, 21) / 20, "distance": ["absolute", "relative"]}
     model = nk.GranularKNNClassifier()
@@ -123,4 +124,4 @@ def tuning() -> Iterator[Case]:
     rivals = peers.grid_search(SVC(), grid, scale(X), y, (-1,))
     rivals = {f"RBF SVM, 4 × 4 {name}": work for name, work in rivals.items()}
     ours = partial(nk.AutoNeighborsClassifier().fit, X, y)
-    yield Case("AutoNeighbors fit", "Gaussian, 2,000 × 20", ours, rivals, 2)
+    yield Case("Auto's fit", "Gaussian, 2,000 × 20", ours, rivals, 2)

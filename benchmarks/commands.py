@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.inputs import mixed_table
 from benchmarks.timing import Case
+from nearkin import METHODS
 
 _NEARKIN = str(Path(sys.executable).with_name("nearkin"))
 _FIRST_USE = "import nearkin as n; X, y = n.load_dataset('wine'); n.{}().fit(X, y).predict(X)"
@@ -28,13 +29,14 @@ def _nearkin(work: str, data: str, *words: object) -> Case:
 
 
 def commands(folder: Path) -> Iterator[Case]:
-    """Each starts with no results cached."""
+    """Each starts with no results cached. Kernels and the explorers' script are, after one run."""
     small, train, new = (folder / f"{name}.csv" for name in ("small", "train", "new"))
     mixed_table(1_000).to_csv(small, index=False)
     table = mixed_table(110_000)
     table[:10_000].to_csv(train, index=False)
     table[10_000:].drop(columns="label").to_csv(new, index=False)
-    yield _nearkin("run granular-knn", "wine", "-p", "datasets", "wine", "--out", folder / "run")
+    for chapter in dict.fromkeys(m.chapter for m in METHODS.values() if m.role == "proposed"):
+        yield _nearkin(f"run {chapter}", "wine", "-p", "datasets", "wine", "--out", folder / "run")
     yield _nearkin("compare", "1,000 × 20, categories and gaps", small, "--out", folder / "compare")
     data = "10,000 × 20, categories and gaps, 100,000 new rows"
     yield _nearkin("predict", data, train, new, "--out", folder / "predicted.csv")

@@ -181,11 +181,12 @@ def worth_of_views(record: pd.DataFrame) -> pd.DataFrame:
 def read_worth(worth: pd.DataFrame) -> str:
     """Name the views without which the log loss is clearly higher."""
     signs = worth["log loss added, ×100"].map(clear_sign)
-    parts = [
-        f"on the {size} tables, {listing(part[part > 0].index.unique('view'))}"
-        for size, part in signs.groupby("tables", sort=False)
-    ]
-    return f"Without these views, the log loss is clearly higher: {'; '.join(parts)}."
+    sentences = []
+    for size, part in signs.groupby("tables", sort=False):
+        needed = " or the ".join(part[part > 0].index.unique("view"))
+        without = f"is clearly higher without the {needed} view" if needed else "needs no one view"
+        sentences.append(f"On the {size} tables, the log loss {without}.")
+    return " ".join(sentences)
 
 
 def rare_classes(record: pd.DataFrame) -> pd.DataFrame:

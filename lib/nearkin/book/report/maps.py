@@ -16,10 +16,10 @@ from nearkin.book.report.figures import STYLE, Plot, add_legend, legend_label, p
 from nearkin.book.report.styles import MARKERS, PALETTE
 from nearkin.book.report.text import class_label
 from nearkin.study.data.tables import Table
-from nearkin.study.selection.registry import BLACK, INDIGO, PINK, RED
+from nearkin.study.selection.registry import BLACK, OLIVE, PINK, RED
 
 _PIXELS = 120  # Along each side of a map.
-_MIXED = [PINK, BLACK, RED, INDIGO]  # For regions that are no one class's; a class's is pale.
+_MIXED = [PINK, BLACK, RED, OLIVE]  # For regions that are no one class's; a class's is pale.
 
 
 def two_features(table: Table, n_rows: int = 80) -> tuple[np.ndarray, np.ndarray]:

@@ -29,7 +29,7 @@ MARKERS = "os^Dv<>pPX"
 
 _FIXED = {
     **{name: (method.color, method.marker) for name, method in METHODS.items()},
-    **{"1-NN": (GRAY, "."), "Dudani": (OLIVE, "h"), "Conformal": (BLUE, "d")},
+    **{"1-NN": (GREEN, "o"), "Dudani": (OLIVE, "h"), "Conformal": (BLUE, "d")},
     **{"KNN margin": (BLACK, "o"), "EK-NN margin": (GREEN, "^"), "Tuned NEC": (GRAY, "s")},
 }
 # For a reader's own methods: strong colors and solid markers, in pairs that no method here has.

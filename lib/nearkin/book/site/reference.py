@@ -34,6 +34,7 @@ _MEMBERS = {
     "KNNClassifier": "fit, kneighbors, kneighbors_graph",
     "GranularKNNClassifier": "kneighbors, kneighbors_graph",
     "NeighborIndex": "nearest, nearest_in_blocks, distances, row_numbers, farthest, balls",
+    "Table": "X, features, sample, splits, train_and_test",
 }
 _NAME = re.compile(r"(?<![`:\w])`(\w+)`(?![`\w])")
 _DOI = re.compile(r"doi:(10\.\S*\w)")
@@ -50,12 +51,11 @@ def api(app: Sphinx) -> str:
     blocks = []
     for layer, values in layers.items():
         package = "nearkin.book" if layer == "book" else "nearkin"
-        summaries = [
-            [f"{{py:obj}}`~{package}.{name}`", str(inspect.getdoc(value)).partition("\n")[0]]
+        summaries = (
+            f"- {{py:obj}}`~{package}.{name}` {str(inspect.getdoc(value)).splitlines()[0]}"
             for name, value in values.items()
-        ]
-        blocks += [f"## {_LAYERS[layer]}", f"Import these from `{package}`."]
-        blocks.append(_table(["Name", "What it is or does"], summaries))
+        )
+        blocks += [f"## {_LAYERS[layer]}", f"Import these from `{package}`.", "\n".join(summaries)]
         for name, value in values.items():
             entry = _autodoc(f"{package}.{name}", value)
             blocks.append(f"### {name}\n\n```{{eval-rst}}\n{entry}\n```")

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
 
 from nearkin.search.threads import thread_count
@@ -19,6 +19,7 @@ from nearkin.search.threads import thread_count
 Result = TypeVar("Result")
 Jobs = Sequence[tuple[Any, ...]]
 
+_MOST_HELPERS = 7  # Each holds its own copy of the library, some 300 MB.
 _BATCHES_A_CORE = 16  # Enough to end together, and few enough that sending them costs little.
 
 
@@ -38,6 +39,10 @@ def _run(work: Callable[..., Result], batch: Jobs) -> list[Result]:
     return [work(*job) for job in batch]
 
 
+def _count(n_jobs: int | None) -> int:
+    return min(thread_count(n_jobs) - 1, _MOST_HELPERS)
+
+
 def _load() -> None:
     import_module("nearkin.study.selection.fanout")
 
@@ -49,7 +54,7 @@ _by_count: dict[int, _Helpers] | None = None  # A chapter's share of the cores c
 def use_helpers(at_once: bool = False) -> Iterator[None]:
     """Give `share_out` helpers inside the block. They start when first needed, or `at_once`."""
     global _by_count
-    count = thread_count(None) - 1
+    count = _count(None)
     _by_count = started = {count: _Helpers(count)} if at_once and count else {}
     try:
         yield
@@ -72,8 +77,9 @@ def share_out(work: Callable[..., Result], jobs: Jobs, n_jobs: int | None = None
     >>> share_out(pow, [(2, 3), (3, 2)])
     [8, 9]
     """
-    started, count = _by_count, thread_count(n_jobs) - 1
-    if started is None or not count or len(jobs) < 2:
+    started, count = _by_count, _count(n_jobs)
+    has_workers = effective_n_jobs(None) > 1  # A cluster, or the caller's own `parallel_config`.
+    if started is None or has_workers or not count or len(jobs) < 2:
         return Parallel()(delayed(work)(*job) for job in jobs)
     if count not in started:
         started[count] = _Helpers(count)

@@ -61,7 +61,7 @@ def two_neighborhoods(k: int) -> Figure:
         drawn[f"{name}: centroid"] = centroid = neighbors.mean(axis=0, keepdims=True)
         # Open and larger than the query, on which it may land.
         ax.plot(*centroid.T, "D", ms=11, color=BLACK, mfc="none", mew=1.4, label="their centroid")
-        ax.set(xlim=(-0.6, 0.9), ylim=(-0.75, 0.75))
+        ax.set(xlim=(-0.65, 1), ylim=(-0.85, 0.8))
         ax.spines[:].set(visible=True, color=GRAY)
     layers = {name: pd.DataFrame(points, columns=["x", "y"]) for name, points in drawn.items()}
     figure.data = pd.concat(layers, names=["layer"]).droplevel(1)

@@ -73,7 +73,8 @@ def theory(
     h, d = (by_pair[x].is_monotonic_increasing | by_pair[x].is_monotonic_decreasing for x in "hd")
     basis = "paper's example; inferred formula"
     claim = Claim("The granular distance is monotone in δ.", "Abstract", basis, evidence="theory")
-    found = f"True of h for {h.sum()} of {len(h)} pairs, and of d for {d.sum()}."
+    found = f"Of {len(h)} pairs, the absolute distance is so for {h.sum()}"
+    found += f", and the relative one for {d.sum()}."
     yield claim.exact(all(h & d), found)
 
 
