@@ -65,3 +65,10 @@ def test_more_rows_than_ranks_can_hold_are_refused(monkeypatch):
     monkeypatch.setattr("nearkin.methods.granular_kernels._MOST_ROWS", 2)
     with pytest.raises(ValueError, match="at most 2 rows; got 3"):
         GranularKNNClassifier().fit([[0], [1], [2]], list("aab"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("delta", [np.finfo(float).max, np.float32(99), 99])
+def test_a_delta_beyond_every_gap_puts_all_rows_in_every_granule(delta):
+    X = np.arange(80.0).reshape(40, 2)  # More rows than one step of the run's ends can pass.
+    assert not granular_distances(X, delta=delta, scale=False).any()

@@ -108,8 +108,7 @@ class NeighborEstimator(BaseEstimator):
         return self._scaling(rows, self.n_jobs) if self._scaling else rows
 
     def _vote(self, totals: Floats, nearest: Floats) -> Floats:
-        weights = None if self.class_weight is None else self.class_weights_
-        return vote(totals, nearest, self.class_sizes_, weights)
+        return vote(totals, nearest, self.class_sizes_, self.class_weights_)
 
     def _effort(self) -> float:
         """Roughly how many plain searches one query costs."""

@@ -113,7 +113,7 @@ def fill_fused(opinions: Opinions, tilts: Floats, scratch: Floats, fused: Fused)
 
         # The sets of 1 to L classes that said yes.
         log_all = _fill_chances(opinions.yes_odds[query], tilt, chances)
-        _fill_by_size(chances, _NOBODY, by_size[: limit + 1])
+        _fill_by_size(chances, np.int64(_NOBODY), by_size[: limit + 1])  # No literal to compile.
         kept = 0.0
         for size in range(limit + 1):
             worths[size] = np.exp((size - limit) * tilt)

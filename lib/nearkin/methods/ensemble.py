@@ -45,8 +45,8 @@ class ReductEnsembleClassifier(BallClassifier):
     """A majority vote of neighborhood classifiers, each on its own randomized reduct (ELNDERR).
 
     The method is that of Yu, Yang, Chen, Dou and Wang, and the defaults are their paper's 40
-    reducts with F=3. Probabilities are shares of the members' votes.
-    A tie goes to the larger summed membership, then to the larger class.
+    reducts with F=3. Probabilities are shares of the members' votes. A tie goes to the larger
+    summed membership, then to the larger class.
 
     Parameters
     ----------

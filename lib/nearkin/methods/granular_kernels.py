@@ -64,7 +64,7 @@ def granule_runs(
         raise ValueError(f"Granules take at most {_MOST_ROWS:,} rows; got {n:,}.")
     values, rows = columns
     runs = np.empty((*rows.shape, 2))
-    reach = min(delta, 2 * LARGEST_VALUE) * WIDEN  # Finite, so that the infinities end a run.
+    reach = min(float(delta), 2 * LARGEST_VALUE) * WIDEN  # Finite, so that infinities end a run.
 
     def fill(part: slice) -> None:
         _fill_runs(training.values[part], values[part], rows[part], reach, runs[part])

@@ -79,9 +79,9 @@ class KNNClassifier(NearestRowsClassifier):
         class not named. "balanced" is the inverse of a class's share of the training rows, and
         finds a rare class best with many neighbors.
     scale : bool, default=True
-        Map each feature to [0, 1] by the training minimum and maximum. This
-        undoes a scaler or feature weights earlier in a Pipeline, and the stretch that NCA learned,
-        so pass False after those. One far value squeezes the rest of its feature toward a point.
+        Map each feature to [0, 1] by the training minimum and maximum. This undoes a scaler or
+        feature weights earlier in a Pipeline, and the stretch that NCA learned, so pass False after
+        those. One far value squeezes the rest of its feature toward a point.
     n_jobs : int, optional
         Threads; all cores that the process may use by default.
 

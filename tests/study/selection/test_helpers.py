@@ -1,6 +1,7 @@
 import os
 import time
 
+import joblib
 import pandas as pd
 import psutil
 import pytest
@@ -57,3 +58,8 @@ def test_folds_that_are_cut_into_jobs_give_the_scores_of_one_sweep(where):
     pd.testing.assert_frame_equal(
         scores.drop(columns="dataset"), pd.concat(whole, ignore_index=True)
     )
+
+
+def test_workers_that_the_caller_chose_take_the_place_of_the_helpers():
+    with use_helpers(), joblib.parallel_config("loky", n_jobs=2):
+        assert os.getpid() not in share_out(os.getpid, [()] * 50, n_jobs=2)

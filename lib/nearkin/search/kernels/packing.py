@@ -267,7 +267,7 @@ def _by_keys(packed: PackedRows, queries: Floats) -> tuple[Ints, Floats, Floats,
 def probe_of(packed: PackedRows, queries: Floats) -> Probe:
     """Arrange queries for the scan."""
     n, m = queries.shape
-    by_slot = np.arange(n), queries, np.zeros((n, 2)), np.zeros(n, np.int64)
+    by_slot = np.arange(n), queries.copy(), np.zeros((n, 2)), np.zeros(n, np.int64)
     if packed.axes.any():
         by_slot = _by_keys(packed, queries)
     screened = np.zeros((n + -n % TILE_ROWS, m), np.float32)

@@ -152,7 +152,7 @@ def run_comparison(
         A named tuple, whose frames start with the columns "dataset" and "method". `scores` is what
         `compare` returns. `predictions` has a row for each test row of each outer fold: "fold",
         "row", "label" and "predicted". `sweeps` has each setting's score on each outer fold, if
-        asked for.
+        asked for; its column "setting" numbers them.
 
     Examples
     --------
