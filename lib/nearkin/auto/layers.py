@@ -8,6 +8,7 @@ import numpy as np
 
 from nearkin.search.arrays import Ints, Singles
 from nearkin.search.kernels.jit import hot_kernel
+from nearkin.search.kernels.scalars import larger
 
 _RATE = 0.01
 _WEIGHT_DECAY = 0.05
@@ -75,9 +76,9 @@ def _find_errors(odds: Singles, y: Ints, errors: Singles) -> None:
     for row in range(len(odds)):
         top, total = -np.inf, 0.0
         for value in odds[row]:
-            top = max(top, value)
+            top = larger(top, value)
         for label in range(odds.shape[1]):
-            errors[row, label] = math.exp(max(odds[row, label] - top, -30))
+            errors[row, label] = math.exp(larger(odds[row, label] - top, -30))
             total += errors[row, label]
         for label in range(odds.shape[1]):
             errors[row, label] = (errors[row, label] / total - (label == y[row])) / len(y)
@@ -102,6 +103,6 @@ def _shorten_rows(matrix: Singles, length: float) -> None:
         weights, total = matrix[row], 1e-18
         for at in range(len(weights)):
             total += weights[at] ** 2
-        factor = max(0.0, 1 - length / math.sqrt(total / len(weights)))
+        factor = larger(0.0, 1 - length / math.sqrt(total / len(weights)))
         for at in range(len(weights)):
             weights[at] *= factor

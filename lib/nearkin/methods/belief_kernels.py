@@ -11,6 +11,7 @@ import numpy as np
 
 from nearkin.search.arrays import Bools, Floats, Ints
 from nearkin.search.kernels.jit import helper, hot_kernel
+from nearkin.search.kernels.scalars import larger, smaller
 from nearkin.search.kernels.ties import TOLERANCE
 
 _NOBODY = -1
@@ -33,7 +34,7 @@ def _next_member(odds: Floats, class_sizes: Ints, members: Bools) -> int:
     top = -np.inf
     for label in range(len(odds)):
         if not members[label]:
-            top = max(top, odds[label])
+            top = larger(top, odds[label])
     best, best_size = 0, -1
     for label in range(len(odds)):
         is_top = not members[label] and odds[label] >= top - TOLERANCE
@@ -75,7 +76,7 @@ def _fill_chances(log_odds: Floats, tilt: float, chances: Floats) -> float:
         odds, chances[label] = log_odds[label] - tilt, 0.0
         if odds > -np.inf:
             chances[label] = 1 / (1 + np.exp(-odds))
-            log_all += max(odds, 0.0) + np.log1p(np.exp(-abs(odds)))
+            log_all += larger(odds, 0.0) + np.log1p(np.exp(-abs(odds)))
     return log_all
 
 
@@ -86,7 +87,7 @@ def _fill_by_size(chances: Floats, skipped: int, by_size: Floats) -> None:
     by_size[0], reached = 1.0, 0
     for label, chance in enumerate(chances):
         if label != skipped and chance > 0:
-            reached = min(reached + 1, len(by_size) - 1)
+            reached = smaller(reached + 1, len(by_size) - 1)
             for size in range(reached, 0, -1):
                 by_size[size] = by_size[size] * (1 - chance) + by_size[size - 1] * chance
             by_size[0] *= 1 - chance

@@ -11,6 +11,7 @@ from nearkin.search.kernels.jit import helper, hot_kernel
 from nearkin.search.kernels.metrics import minkowski
 from nearkin.search.kernels.nearest import Found, find_nearest, rows_left
 from nearkin.search.kernels.packing import PackedRows
+from nearkin.search.kernels.scalars import smaller
 from nearkin.search.neighbors import Neighbors
 from nearkin.search.ties import WIDEN
 
@@ -85,7 +86,7 @@ def _extend(
         for at in range(start, stop):
             row = packed.points[packed.rows[found.items[at]]]
             found.distances[at] = minkowski(row, queries[query], 2.0)
-            closest = min(closest, found.distances[at])
+            closest = smaller(closest, found.distances[at])
         best = -1
         for at in range(start, stop):
             item = found.items[at]

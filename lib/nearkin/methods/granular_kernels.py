@@ -11,6 +11,7 @@ from nearkin.search.checks import LARGEST_VALUE
 from nearkin.search.index import NeighborIndex
 from nearkin.search.kernels.jit import hot_kernel
 from nearkin.search.kernels.metrics import GRANULAR_ABSOLUTE, GRANULAR_RELATIVE, granular
+from nearkin.search.kernels.scalars import larger, smaller
 from nearkin.search.kernels.simd import DOUBLE_LANES, bit_count, lanes_at_most, load, splat
 from nearkin.search.neighbors import Neighbors
 from nearkin.search.threads import map_pass
@@ -46,9 +47,9 @@ def _fill_runs(training: Floats, values: Floats, rows: Ints, reach: float, runs:
         column, start, stop = training[feature], 0, 0
         lowest, highest = column[0], column[len(column) - DOUBLE_LANES - 1]
         for rank, row in enumerate(rows[feature]):
-            value = splat(min(max(values[feature, rank], lowest), highest))
+            value = splat(smaller(larger(values[feature, rank], lowest), highest))
             dropped = added = DOUBLE_LANES
-            while max(dropped, added) == DOUBLE_LANES:
+            while larger(dropped, added) == DOUBLE_LANES:
                 staying = lanes_at_most(value - load(column, start), splat(reach))
                 dropped = DOUBLE_LANES - bit_count(staying)
                 added = bit_count(lanes_at_most(load(column, stop) - value, splat(reach)))

@@ -8,6 +8,7 @@ from nearkin.search.arrays import Floats, Ints, Singles
 from nearkin.search.kernels.jit import helper, hot_kernel
 from nearkin.search.kernels.nearest import item_distance
 from nearkin.search.kernels.packing import PackedRows, Probe, places, probe_of
+from nearkin.search.kernels.scalars import larger, smaller
 from nearkin.search.kernels.scan import Hit, Scratch, scan, scratch_for, screened
 from nearkin.search.kernels.simd import (
     SINGLE_LANES,
@@ -67,7 +68,7 @@ def _count(
                 while exact > radii[shell]:
                     shell += 1
                 shells[shell, label] += count
-                nearest[label] = min(nearest[label], exact)
+                nearest[label] = smaller(nearest[label], exact)
     return hit.radius, 0
 
 
@@ -95,7 +96,7 @@ def count_within(
 @helper(forceinline=True)
 def _reach(_: None, packed: PackedRows, probe: Probe, hit: Hit, __: Singles) -> tuple[float, int]:
     found = item_distance(packed, probe, hit.slot, hit.first_item + lowest_bit(hit.lanes))
-    return max(hit.radius, found), hit.lanes & (hit.lanes - 1)
+    return larger(hit.radius, found), hit.lanes & (hit.lanes - 1)
 
 
 @hot_kernel
@@ -104,7 +105,7 @@ def _find_farthest(
 ) -> None:
     for slot in range(len(radii)):
         for item in guesses:
-            radii[slot] = max(radii[slot], item_distance(packed, probe, slot, item))
+            radii[slot] = larger(radii[slot], item_distance(packed, probe, slot, item))
     scan(packed, probe, scratch, radii, True, _reach, None, fetching=False)
 
 

@@ -21,6 +21,7 @@ import numpy as np
 
 from nearkin.search.arrays import Floats, Singles
 from nearkin.search.kernels.jit import helper
+from nearkin.search.kernels.scalars import larger
 from nearkin.search.kernels.simd import (
     SINGLE_LANES,
     Tile,
@@ -70,7 +71,7 @@ def size(metric: int, point: Floats) -> float:
         total += len(point) / 2
     elif metric == CHEBYSHEV:
         for column in range(len(point)):
-            total = max(total, abs(point[column]))
+            total = larger(total, abs(point[column]))
     else:
         for column in range(len(point)):
             total += abs(point[column])
@@ -161,7 +162,7 @@ def minkowski(x: Floats, q: Floats, p: float) -> float:
     # Dividing by the largest difference keeps the powers in range.
     largest = 0.0
     for column in range(len(x)):
-        largest = max(largest, abs(x[column] - q[column]))
+        largest = larger(largest, abs(x[column] - q[column]))
     if largest == 0 or p == np.inf:
         return largest
     total = 0.0
@@ -177,7 +178,7 @@ def granular(x: Floats, q: Floats, relative: bool) -> float:
     for feature in range(len(x) // 2):
         ends, their_ends = x[2 * feature], q[2 * feature]
         stops = x[2 * feature + 1] + q[2 * feature + 1]
-        shared = max(stops - max(ends, their_ends), 0.0)
+        shared = larger(stops - larger(ends, their_ends), 0.0)
         union = 2 * stops - ends - their_ends - shared
         total += (union - shared) / union if relative else union - shared
     return total

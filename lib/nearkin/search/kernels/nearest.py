@@ -9,6 +9,7 @@ from nearkin.search.arrays import Floats, Ints, Singles
 from nearkin.search.kernels.jit import helper, hot_kernel
 from nearkin.search.kernels.metrics import distance
 from nearkin.search.kernels.packing import PackedRows, Probe, places, probe_of
+from nearkin.search.kernels.scalars import larger, smaller
 from nearkin.search.kernels.scan import Hit, Scratch, bound_radii, scan, scratch_for
 from nearkin.search.kernels.simd import lowest_bit
 from nearkin.search.kernels.ties import WIDEN
@@ -47,7 +48,7 @@ def _replace_top(distances: Floats, items: Ints, new: float, item: int) -> None:
     node, size = 0, len(items)
     while 2 * node + 1 < size:
         child = 2 * node + 1
-        child += distances[min(child + 1, size - 1)] > distances[child]
+        child += distances[smaller(child + 1, size - 1)] > distances[child]
         if distances[child] <= new:
             break
         distances[node], items[node] = distances[child], items[child]
@@ -74,7 +75,7 @@ def _offer(
         evicted = distances[0], items[0]
         _replace_top(distances, items, outside, item)
         outside, item = evicted
-        radius = min(radius, max(distances[0] * WIDEN, state.zero))
+        radius = smaller(radius, larger(distances[0] * WIDEN, state.zero))
     if outside <= radius and item >= 0:
         at = state.n_spilled[0]
         if at < len(state.spilled):
@@ -89,7 +90,7 @@ def _search(
 ) -> None:
     bound_radii(packed, probe, scratch, state.items.shape[1], state.taken.shape[1], radii)
     for slot in range(len(radii)):
-        radii[slot] = max(radii[slot], state.zero)
+        radii[slot] = larger(radii[slot], state.zero)
     scan(packed, probe, scratch, radii, False, _offer, state, fetching=True)
 
 

@@ -21,6 +21,7 @@ from nearkin.search.kernels.metrics import (
     screen_error,
     size,
 )
+from nearkin.search.kernels.scalars import larger, smaller
 from nearkin.search.kernels.simd import SINGLE_LANES, TILE_ROWS, prefetch
 from nearkin.search.threads import map_pass
 
@@ -100,7 +101,7 @@ def _keys(points: Floats, center: Floats, axes: Floats, keys: Floats) -> float:
             first += gap * axes[0, column]
             second += gap * axes[1, column]
             reach += abs(gap)
-        keys[row, 0], keys[row, 1], extent = first, second, max(extent, reach)
+        keys[row, 0], keys[row, 1], extent = first, second, larger(extent, reach)
     return extent
 
 
@@ -150,8 +151,8 @@ def _fill_panels(
     m = len(point)
     for item in range(len(panels) * SINGLE_LANES):
         panel, lane = item // SINGLE_LANES, item % SINGLE_LANES
-        row = rows[min(item, len(rows) - 1)]
-        prefetch(points, m * rows[min(item + SINGLE_LANES, len(rows) - 1)])
+        row = rows[smaller(item, len(rows) - 1)]
+        prefetch(points, m * rows[smaller(item + SINGLE_LANES, len(rows) - 1)])
         for column in range(m):
             point[column] = (points[row, column] - center[column]) * scale
         for column in range(m):

@@ -13,6 +13,7 @@ from nearkin.search.arrays import Floats, Ints, Singles
 from nearkin.search.kernels.jit import helper
 from nearkin.search.kernels.metrics import EUCLIDEAN_GAPS, screen
 from nearkin.search.kernels.packing import PackedRows, Probe
+from nearkin.search.kernels.scalars import larger, smaller
 from nearkin.search.kernels.simd import (
     SINGLE_LANES,
     TILE_ROWS,
@@ -143,7 +144,7 @@ def _edge(
     edge = -np.inf
     for slot in slots:
         reach = radii[slot] * (1 + packed.error)
-        edge = max(edge, step * probe.keys[slot, axis] + reach)
+        edge = larger(edge, step * probe.keys[slot, axis] + reach)
     # Keys are rounded in float64, far below this margin of the data's extent.
     return edge + packed.error**2 * len(packed.center) / packed.scale
 
@@ -184,12 +185,12 @@ def scan(
         strip, across = (turn, 1) if upward else (2 * n_strips - 1 - turn, -1)
         facing = across * packed.strip_keys[strip, 0 if upward else 1]
         low = strip * packed.strip_panels
-        high = min(low + packed.strip_panels, n_panels)
+        high = smaller(low + packed.strip_panels, n_panels)
         edges = scratch.edges[np.int64(upward)]
         for first in range(0, n_slots, TILE_ROWS):
             if facing > edges[first] or upward != (strip >= probe.strips[first]):
                 continue
-            slots = range(first, min(first + TILE_ROWS, n_slots))
+            slots = range(first, smaller(first + TILE_ROWS, n_slots))
             if not beyond:  # np.int64, as numba compiles a helper again for a literal.
                 edges[first] = _edge(packed, probe, radii, slots, np.int64(1), across)
                 if facing > edges[first]:
@@ -238,7 +239,7 @@ def _bound_tile(
         for lane in range(SINGLE_LANES):
             ranks = ranks + at_most(splat(scores[lane]), load(scores, 0))
         kth = lanes_at_most(splat(np.float32(k)), ranks)
-        bounds[row] = max(bounds[row], least_among(load(scores, 0), kth))
+        bounds[row] = larger(bounds[row], least_among(load(scores, 0), kth))
 
 
 @helper(forceinline=True)
@@ -257,15 +258,17 @@ def bound_radii(
     widest = _VISIT_COST * k // packed.panels.shape[1]
     # On few features, the k nearest lie within a small share of each axis.
     share = (k / len(packed.rows)) ** (1 / len(packed.center))
-    stretch = 2 + int(share * max(2 * min(packed.strip_panels, n_panels), share * n_panels))
+    stretch = 2 + int(share * larger(2 * smaller(packed.strip_panels, n_panels), share * n_panels))
     for first in range(0, n_slots, TILE_ROWS):
-        last = min(first + TILE_ROWS, n_slots)
+        last = smaller(first + TILE_ROWS, n_slots)
         low = probe.strips[first] * packed.strip_panels
-        high = min(low + packed.strip_panels, n_panels)
+        high = smaller(low + packed.strip_panels, n_panels)
         home = _home(packed.panel_keys, low, high, probe.keys[first, 0])
         last_home = _home(packed.panel_keys, low, high, probe.keys[last - 1, 0])
-        window = min(n_panels, max(n_parts, min(widest, abs(last_home - home) + stretch)))
-        start = max(0, min((home + last_home + 1 - window) // 2, n_panels - window))
+        window = smaller(
+            n_panels, larger(n_parts, smaller(widest, abs(last_home - home) + stretch))
+        )
+        start = larger(0, smaller((home + last_home + 1 - window) // 2, n_panels - window))
         scratch.bounds[:] = -np.inf
         for part in range(n_parts):
             panels = range(start + part, start + window, n_parts)
@@ -274,4 +277,4 @@ def bound_radii(
         for slot in range(first, last):
             upper = scratch.bounds[slot - first] + probe.bases[slot] + probe.slacks[slot]
             length = np.sqrt(upper) if packed.metric <= EUCLIDEAN_GAPS else upper
-            radii[slot] = min(radii[slot], length / packed.least_gain * WIDEN)
+            radii[slot] = smaller(radii[slot], length / packed.least_gain * WIDEN)

@@ -4,6 +4,7 @@ import numpy as np
 
 from nearkin.search.arrays import Floats, Ints
 from nearkin.search.kernels.jit import helper, hot_kernel
+from nearkin.search.kernels.scalars import smaller
 from nearkin.search.kernels.ties import WIDEN
 
 
@@ -16,7 +17,7 @@ def _last_tie(distances: Floats, counts: Ints, k: int) -> tuple[int, int, float]
         end += 1
     if end == 0:
         return 0, 0, 0.0
-    kth, k = distances[end - 1], min(k, seen)
+    kth, k = distances[end - 1], smaller(k, seen)
     while end < len(counts) and distances[end] <= kth * WIDEN:
         seen += counts[end]
         end += 1
@@ -55,7 +56,7 @@ def fill_votes(
 def fill_nearest(starts: Ints, distances: Floats, labels: Ints, nearest: Floats) -> None:
     for query in range(len(nearest)):
         for at in range(starts[query], starts[query + 1]):
-            nearest[query, labels[at]] = min(nearest[query, labels[at]], distances[at])
+            nearest[query, labels[at]] = smaller(nearest[query, labels[at]], distances[at])
 
 
 @hot_kernel

@@ -4,6 +4,7 @@ import numpy as np
 
 from nearkin.search.arrays import Floats, Ints
 from nearkin.search.kernels.jit import helper, hot_kernel
+from nearkin.search.kernels.scalars import larger, smaller
 
 TOLERANCE = 1e-9
 WIDEN = 1 + TOLERANCE  # `a <= b * WIDEN` reads "a is below or equal to b".
@@ -14,11 +15,11 @@ def winner(totals: Floats, nearest: Floats, class_sizes: Ints) -> int:
     """The largest total, then the nearest voter, then the larger class, then the first."""
     top = 0.0
     for label in range(len(totals)):
-        top = max(top, totals[label])
+        top = larger(top, totals[label])
     closest = np.inf
     for label in range(len(totals)):
         if top <= totals[label] * WIDEN:
-            closest = min(closest, nearest[label])
+            closest = smaller(closest, nearest[label])
     best, size = 0, -1
     for label in range(len(totals)):
         tied = top <= totals[label] * WIDEN and nearest[label] <= closest * WIDEN
@@ -33,7 +34,7 @@ def fill_shares(totals: Floats, nearest: Floats, class_sizes: Ints, shares: Floa
         whole = top = 0.0
         for total in totals[row]:
             whole += total
-            top = max(top, total)
+            top = larger(top, total)
         n_tied = 0
         for label in range(totals.shape[1]):
             shares[row, label] = totals[row, label] / whole
