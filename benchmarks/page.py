@@ -22,8 +22,9 @@ def _time(seconds: float) -> str:
 
 
 def _ratio(value: float) -> str:
-    decimals = 0 if value >= 9.95 else 1 if value >= 0.95 else 2
-    return f"{value:.{decimals}f}×"
+    if value >= 10:
+        return f"{int(value)}×"  # Rounded down, so that a near miss does not print as its floor.
+    return f"{value:.{1 if value >= 0.95 else 2}f}×"
 
 
 def _markdown(table: pd.DataFrame) -> str:

@@ -265,9 +265,8 @@ def bound_radii(
         high = smaller(low + packed.strip_panels, n_panels)
         home = _home(packed.panel_keys, low, high, probe.keys[first, 0])
         last_home = _home(packed.panel_keys, low, high, probe.keys[last - 1, 0])
-        window = smaller(
-            n_panels, larger(n_parts, smaller(widest, abs(last_home - home) + stretch))
-        )
+        wanted = smaller(widest, abs(last_home - home) + stretch)
+        window = smaller(n_panels, larger(n_parts, wanted))
         start = larger(0, smaller((home + last_home + 1 - window) // 2, n_panels - window))
         scratch.bounds[:] = -np.inf
         for part in range(n_parts):
