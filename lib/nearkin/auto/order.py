@@ -53,7 +53,8 @@ def _value_ranks(X: Floats) -> Ints:
 
 def row_hashes(cells: np.ndarray) -> Hashes:
     """A number for each row, which other rows share only if they are equal."""
-    return _mixed(_mixed(cells) + np.arange(cells.shape[1], dtype=np.uint64)).sum(axis=1)
+    places = np.arange(cells.shape[1], dtype=np.uint64)
+    return _mixed(_mixed(cells) + places).sum(axis=1, dtype=np.uint64)
 
 
 def _once(hashes: Hashes) -> Ints:

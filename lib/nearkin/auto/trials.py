@@ -60,7 +60,7 @@ def run_trials(
     n_jobs: int | None,
 ) -> Evidence:
     """Have every member classify each trial's judges, from that trial's voters alone."""
-    n_classes = y.max() + 1
+    n_classes = int(y.max()) + 1
     if not trials:  # No class has two different rows.
         return Evidence(y[:0], np.empty((len(members), 0, n_classes)), [])
 

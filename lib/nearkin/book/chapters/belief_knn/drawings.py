@@ -159,7 +159,7 @@ def read_savings(saved: pd.Series, control: str) -> str:
     signs = outcomes(saved / 100)
     sentence = (
         f"{mean} on average, and {saved.median():+z.1f} on the median table. BK-NN is ahead on "
-        f"{counted((signs > 0).sum(), 'table')} and behind on {(signs < 0).sum()}."
+        f"{counted(int((signs > 0).sum()), 'table')} and behind on {(signs < 0).sum()}."
     )
     if 0 < saved.sum() < 3 * saved.max():
         others = saved.drop(saved.idxmax()).mean()

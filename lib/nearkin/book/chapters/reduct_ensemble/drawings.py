@@ -96,7 +96,8 @@ def explorer(tables: Sequence[Table], runs: pd.DataFrame) -> Explorer:
 def _scene(table: Table, settings: Sequence[tuple[str, float]]) -> pd.DataFrame:
     """A query's ball on two features. On either feature alone, its ball is a strip."""
     X, labels = two_features(table)
-    train, ((x, y),) = prepare(X.tolist(), labels.tolist(), [X.mean(axis=0)], scale=False)
+    queries = [X.mean(axis=0).tolist()]
+    train, ((x, y),) = prepare(X.tolist(), labels.tolist(), queries, scale=False)
     shapes = [*points(train), {"shape": "query", "x": x, "y": y}]
     for rule, sigma in settings:
         width, on_first = nec_ball(train.on([0]), [x], sigma, rule)
