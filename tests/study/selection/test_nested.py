@@ -1,10 +1,13 @@
 """What happens inside a comparison's folds: scores, twins, groups and label noise."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -181,6 +184,16 @@ def test_noise_touches_training_labels_only_and_alike_in_sweeps():
     np.testing.assert_array_equal(Spy.fits[0][1], Spy.fits[5][1])
     np.testing.assert_array_equal(found.predictions["label"], y[found.predictions["row"]])
     assert swept["accuracy"].tolist() == found.scores["accuracy"].tolist() == [0.6] * 5
+
+
+def test_a_noisy_sweep_does_not_hold_a_table_for_every_fold():
+    X = np.random.default_rng(0).normal(size=(2000, 100))
+    tables = open_tables({"t": (X, np.arange(2000) % 2)})
+    tracemalloc.start()
+    sweep_tables(DummyClassifier(), tables, {}, cv=Folds(10, n_repeats=5), label_noise=0.1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * X.nbytes
 
 
 def test_ten_times_ten_folds():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from logging import ERROR
 from typing import Any
 
@@ -75,20 +76,25 @@ def score_table(
         return score_grid(model, table.X, table.y, parts, cv, scorers, n_jobs, **arguments).scores
 
 
-def _pieces(
-    table: Table, cv: Any, label_noise: float, seed: int
-) -> Iterator[tuple[Table, list[Split]]]:
-    """Cut a table's folds into jobs. A fold with noisy labels needs a table of its own."""
-    splits = list_splits(check_cv(cv, table.y, classifier=True), table.X, table.y, table.groups)
-    if not label_noise:
-        for start in range(0, len(splits), _FOLDS_A_JOB):
-            yield table, splits[start : start + _FOLDS_A_JOB]
-        return
-    for fold, (train, test) in enumerate(splits):
-        noisy = with_noisy_labels(table.y[train], label_noise, [seed, fold])
+def _score_folds(
+    estimator: Any,
+    table: Table,
+    grid: Grid,
+    splits: list[Split],
+    noise_seed: list[int],
+    *,
+    scorers: dict[str, Any],
+    label_noise: float,
+    n_jobs: int | None,
+) -> dict[str, Floats]:
+    """Do one job. A noisy fold needs a table of its own, which lives only as long as the job."""
+    if label_noise:
+        [(train, test)] = splits
+        noisy = with_noisy_labels(table.y[train], label_noise, noise_seed)
         labels = np.concatenate([noisy, table.y[test]])
-        part = replace(table.take(np.concatenate([train, test])), y=labels)
-        yield part, [(np.arange(len(train)), np.arange(len(train), len(labels)))]
+        table = replace(table.take(np.concatenate([train, test])), y=labels)
+        splits = [(np.arange(len(train)), np.arange(len(train), len(labels)))]
+    return score_table(estimator, table, grid, splits, scorers, n_jobs)
 
 
 def sweep_tables(
@@ -140,18 +146,24 @@ def sweep_tables(
         return value(table) if callable(value) else value
 
     JOBS.check("n_jobs", n_jobs)
-    scorers, grids = named_scorers(scoring), [of(table, grid) for table in tables]
-    settings = [grid_settings(each) for each in grids]
-    pieces = [list(_pieces(table, of(table, cv), label_noise, seed)) for table in tables]
-    jobs = [
-        (estimator, part, own_grid, splits, scorers, n_jobs)
-        for own_grid, own_pieces in zip(grids, pieces, strict=True)
-        for part, splits in own_pieces
-    ]
-    found, sweeps = iter(share_out(score_table, jobs, n_jobs)), []
-    for table, own_settings, own_pieces in zip(tables, settings, pieces, strict=True):
-        by_piece = [next(found) for _ in own_pieces]
-        scores = {name: np.hstack([each[name] for each in by_piece]) for name in by_piece[0]}
-        sweeps.append(tidy_scores(estimator, own_settings, scores))
-        sweeps[-1].insert(0, "dataset", table.name)
+    work = partial(
+        _score_folds, scorers=named_scorers(scoring), label_noise=label_noise, n_jobs=n_jobs
+    )
+    folds_a_job = 1 if label_noise else _FOLDS_A_JOB
+    jobs: list[tuple[Any, ...]] = []
+    plans = []
+    for table in tables:
+        own_grid, first_job = of(table, grid), len(jobs)
+        splitter = check_cv(of(table, cv), table.y, classifier=True)
+        splits = list_splits(splitter, table.X, table.y, table.groups)
+        for fold in range(0, len(splits), folds_a_job):
+            some = splits[fold : fold + folds_a_job]
+            jobs.append((estimator, table, own_grid, some, [seed, fold]))
+        plans.append((table.name, grid_settings(own_grid), slice(first_job, len(jobs))))
+    found, sweeps = share_out(work, jobs, n_jobs), []
+    for dataset, settings, own_jobs in plans:
+        parts = found[own_jobs]
+        scores = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
+        sweeps.append(tidy_scores(estimator, settings, scores))
+        sweeps[-1].insert(0, "dataset", dataset)
     return pd.concat(sweeps, ignore_index=True)
