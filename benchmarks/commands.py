@@ -29,7 +29,7 @@ def _nearkin(work: str, data: str, *words: object) -> Case:
 
 
 def commands(folder: Path) -> Iterator[Case]:
-    """Each starts with no results cached. Kernels and the explorers' script are, after one run."""
+    """Each starts with no results cached, but with compiled kernels and the explorers' script."""
     small, train, new = (folder / f"{name}.csv" for name in ("small", "train", "new"))
     mixed_table(1_000).to_csv(small, index=False)
     table = mixed_table(110_000)

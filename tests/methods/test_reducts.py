@@ -135,6 +135,18 @@ def test_each_member_keeps_its_own_radius():
     problem.assert_answers(model, literal.ensemble, reducts=model.reducts_, radii=model.radii_)
 
 
+def test_member_predictions_are_those_of_each_member_alone():
+    problem = make_problem("continuous")
+    model = problem.fit(ReductEnsembleClassifier, n_estimators=6, radius=[0.1, 0.4], random_state=0)
+    expected = [
+        NeighborhoodClassifier(radius)
+        .fit(problem.X[:, reduct], problem.y)
+        .predict(problem.queries[:, reduct])
+        for reduct, radius in zip(model.reducts_, model.radii_, strict=True)
+    ]
+    np.testing.assert_array_equal(model.member_predictions(problem.queries), expected)
+
+
 def test_a_selective_ensemble_votes_with_some_of_the_same_members():
     problem = make_problem("continuous")
     whole = problem.fit(ReductEnsembleClassifier, random_state=0)
